@@ -1,0 +1,286 @@
+#include "job.h"
+
+#include "claim.h"
+#include "counters.h"
+#include "decimal.h"
+#include "receive.h"
+#include "slots.h"
+#include "sweep.h"
+
+/* For so long after a lease was read, `done` relies on it without asking again. */
+static const double DONE_TRUST = 1;
+
+static const double SUSPECT_PAUSE = 0.012;
+
+enum { SLOT_KEY, ATTEMPTS_KEY, JOB_KEYS };
+
+/* A job's slot, and how often it has been handed out, as read together with its lease. */
+typedef struct {
+    mq_key keys[JOB_KEYS];
+    mq_buffer *bytes;
+    bool stored;
+    mq_item body;
+    mq_counter attempts; /* not stored for the first */
+} record;
+
+static void forget_record(void *context) {
+    record *found = context;
+    found->stored = false;
+    found->attempts = (mq_counter){0};
+}
+
+static void note_record(void *context, size_t index, const mq_item *item) {
+    record *found = context;
+    if (index == ATTEMPTS_KEY) {
+        mq_counter_keep(&found->attempts, 0, item);
+        return;
+    }
+    mq_buffer_clear(found->bytes);
+    mq_buffer_append(found->bytes, item->bytes, item->length);
+    found->stored = true;
+    found->body = *item;
+    found->body.bytes = found->bytes->bytes;
+}
+
+static void job_key(mq_key *key, const mq_queue *queue, const char *kind, uint64_t slot) {
+    mq_key stem;
+    mq_queue_key(&stem, queue, kind);
+    mq_slots_companion(key, queue, &stem, slot);
+}
+
+static mq_query record_query(mq_queue *queue, record *found, uint64_t slot) {
+    mq_slots_key(&found->keys[SLOT_KEY], queue, slot);
+    job_key(&found->keys[ATTEMPTS_KEY], queue, "attempts", slot);
+    found->bytes = &queue->job_body;
+    forget_record(found);
+    return (mq_query){found->keys, JOB_KEYS, note_record, found};
+}
+
+/* MQ_NONE, with the lease deleted again, if the slot turns out to be empty. */
+static mq_status check_stored(mq_queue *queue, const mq_job *job, const record *found) {
+    if (found->stored)
+        return found->bytes->incomplete ? mq_fail_memory(queue->store) : MQ_OK;
+    mq_store_delete_quietly(queue->store, &job->lease.key);
+    mq_store_flush(queue->store);
+    return MQ_NONE;
+}
+
+/* Takes the job's lease and reads its record. MQ_TAKEN if another worker has it. */
+static mq_status lease_record(mq_queue *queue, mq_job *job, record *found) {
+    const mq_query query = record_query(queue, found, job->slot);
+    const mq_status status =
+        mq_lease_take(queue->store, &job->lease, job->ttl, &query, forget_record);
+    return status == MQ_OK ? check_stored(queue, job, found) : status;
+}
+
+static mq_status reread_record(mq_queue *queue, const mq_job *job, record *found) {
+    const mq_query query = record_query(queue, found, job->slot);
+    const mq_status status = mq_fetch(queue->store, &query, NULL);
+    return status == MQ_OK ? check_stored(queue, job, found) : status;
+}
+
+/* The slot goes first: while the lease stands, no sweep can hand it out again. */
+static mq_status erase(mq_queue *queue, mq_job *job) {
+    mq_store *store = queue->store;
+    mq_key key;
+    mq_slots_key(&key, queue, job->slot);
+    mq_status status = mq_store_delete_quietly(store, &key);
+    if (status == MQ_OK && job->attempts > 1) {
+        job_key(&key, queue, "attempts", job->slot);
+        status = mq_store_delete_quietly(store, &key);
+    }
+    if (status == MQ_OK)
+        status = mq_store_delete(store, &job->lease.key);
+    job->finished = !mq_failed(status);
+    return status;
+}
+
+static mq_status move_to_failed(mq_queue *queue, mq_job *job, const mq_item *body) {
+    mq_queue *failed = NULL;
+    bool stored = false;
+    mq_status status = mq_queue_failed(queue, &failed);
+    if (status == MQ_OK)
+        status = mq_queue_send(failed, body, 1, &stored);
+    if (status == MQ_OK)
+        status = erase(queue, job);
+    return status == MQ_NONE ? MQ_OK : status;
+}
+
+/* The job has been handed out before. MQ_TAKEN if it is not to run now. */
+static mq_status count_attempt(mq_queue *queue, mq_job *job, record *found) {
+    mq_status status = MQ_OK;
+    /* A proxy may have read the slot just before the last worker finished. */
+    if (!mq_store_keeps_order(queue->store, &job->lease.key))
+        status = reread_record(queue, job, found);
+    if (status != MQ_OK)
+        return status;
+
+    job->attempts = mq_max(found->attempts.value, 1) + 1;
+    if (job->attempts > queue->limits.max_attempts) {
+        status = move_to_failed(queue, job, &found->body);
+        /* With no room in the failed queue, it stays where it is until the lease runs out. */
+        return status == MQ_OK || mq_refused(status) ? MQ_TAKEN : status;
+    }
+    char digits[MQ_DIGITS_MAX];
+    const mq_item count = {.bytes = digits, .length = mq_decimal_write(digits, job->attempts)};
+    return mq_store_write(queue->store, MQ_SET, &found->keys[ATTEMPTS_KEY], &count);
+}
+
+/* MQ_NONE if the slot is empty, and MQ_TAKEN if its job is not this worker's to run. */
+static mq_status start(mq_queue *queue, uint64_t slot, bool is_new, mq_job *job, mq_item *body) {
+    record found;
+    *job = (mq_job){.slot = slot, .attempts = 1, .ttl = job->ttl};
+    job_key(&job->lease.key, queue, "job", slot);
+    mq_status status = lease_record(queue, job, &found);
+    if (status == MQ_OK && (!is_new || found.attempts.exists))
+        status = count_attempt(queue, job, &found);
+    if (status == MQ_OK) {
+        job->slot_cas = found.body.cas;
+        *body = found.body;
+    }
+    return status;
+}
+
+static mq_status start_abandoned(mq_queue *queue, mq_job *job, mq_item *body) {
+    mq_buffer *abandoned = &queue->sweeper.abandoned;
+    while (mq_list_count(abandoned) > 0) {
+        const size_t left = mq_list_count(abandoned) - 1;
+        const uint64_t slot = mq_list_at(abandoned, left);
+        mq_list_truncate(abandoned, left);
+        const mq_status status = start(queue, slot, false, job, body);
+        if (status == MQ_OK || mq_failed(status))
+            return status;
+        /* Another worker is going through the same list. Leave it a part, rather than trail it. */
+        if (job->attempts == 1 && mq_list_count(abandoned) == left && left > 1)
+            mq_list_truncate(abandoned, left - mq_store_random(queue->store) % (left / 2));
+    }
+    return MQ_NONE;
+}
+
+/* MQ_TAKEN if the tickets just claimed led to no job. */
+static mq_status start_claimed(mq_queue *queue, mq_job *job, mq_item *body) {
+    mq_receiver *receiver = &queue->receiver;
+    const uint64_t slot = receiver->held.first;
+    const bool is_gap = slot <= receiver->overdue || mq_range_has(receiver->voided, slot);
+    mq_status status = mq_sweep_cover(queue, slot);
+    if (status == MQ_OK)
+        status = is_gap ? MQ_NONE : start(queue, slot, true, job, body);
+    if (status == MQ_NONE) {
+        status = mq_receive_settle(queue, MQ_FOR_JOB);
+        if (status == MQ_OK)
+            status = start(queue, receiver->held.first, true, job, body);
+    }
+    /* Whatever these tickets still stand for, the sweep will find. */
+    receiver->held.count = 0;
+    receiver->flowing = status == MQ_OK;
+    return status == MQ_NONE ? MQ_TAKEN : status;
+}
+
+static mq_status start_next(mq_queue *queue, mq_wait *wait, mq_job *job, mq_item *body) {
+    mq_status status = mq_sweep(queue);
+    if (status == MQ_OK)
+        status = start_abandoned(queue, job, body);
+    if (status != MQ_NONE)
+        return status;
+
+    status = mq_claim(queue, &(mq_demand){.wanted = 1, .leased = true, .wait = wait});
+    if (status == MQ_OK)
+        return start_claimed(queue, job, body);
+    if (status != MQ_NONE || !queue->sweeper.has_suspects || wait->deadline > wait->started)
+        return status;
+    /* A single try stays for the next sweep, as a short-lived worker would never see one. */
+    wait->pause = SUSPECT_PAUSE;
+    return MQ_AGAIN;
+}
+
+mq_status mq_job_reserve(mq_queue *queue, double ttl, mq_wait *wait, mq_job *job, mq_item *body) {
+    mq_queue_notice_fork(queue);
+    mq_status status = mq_receive_give_back(queue);
+    if (status != MQ_OK)
+        return status;
+    job->ttl = ttl;
+    do
+        status = start_next(queue, wait, job, body);
+    while (status == MQ_TAKEN);
+    return status;
+}
+
+/* The lease has run out. The job is still this worker's if nobody has had it since. */
+static mq_status retake(mq_queue *queue, mq_job *job) {
+    record found;
+    const mq_status status = lease_record(queue, job, &found);
+    if (status != MQ_OK ||
+        (found.body.cas == job->slot_cas && mq_max(found.attempts.value, 1) == job->attempts))
+        return status;
+    const mq_status released = mq_lease_release(queue->store, &job->lease);
+    return mq_failed(released) ? released : MQ_NONE;
+}
+
+static mq_status note_loss(mq_job *job, mq_status status) {
+    if (status != MQ_NONE && status != MQ_TAKEN)
+        return status;
+    job->finished = true;
+    return MQ_NONE;
+}
+
+/* MQ_OK once the job is known to be this worker's, with time left on its lease. */
+static mq_status secure(mq_queue *queue, mq_job *job) {
+    mq_store *store = queue->store;
+    mq_queue_notice_fork(queue);
+    if (job->finished)
+        return MQ_NONE;
+    if (mq_lease_is_fresh(store, &job->lease, DONE_TRUST))
+        return MQ_OK;
+    const mq_status status = mq_now() < job->lease.ours_until
+                                 ? mq_lease_check(store, &job->lease, NULL)
+                                 : mq_lease_renew(store, &job->lease, job->ttl);
+    return note_loss(job, status == MQ_NONE ? retake(queue, job) : status);
+}
+
+mq_status mq_job_done(mq_queue *queue, mq_job *job) {
+    mq_status status = MQ_CUT;
+    for (int tries = 0; tries < 2 && status == MQ_CUT; tries++) {
+        status = secure(queue, job);
+        if (status == MQ_OK)
+            status = erase(queue, job);
+    }
+    return status;
+}
+
+mq_status mq_job_extend(mq_queue *queue, mq_job *job, double ttl) {
+    mq_status status = secure(queue, job);
+    if (status == MQ_OK)
+        status = mq_lease_renew(queue->store, &job->lease, ttl > 0 ? ttl : job->ttl);
+    return note_loss(job, status);
+}
+
+static mq_status give_up(mq_queue *queue, mq_job *job, bool keep_flags) {
+    record found;
+    mq_status status = secure(queue, job);
+    if (status == MQ_OK)
+        status = reread_record(queue, job, &found);
+    if (status != MQ_OK)
+        return note_loss(job, status);
+    found.body.flags = keep_flags ? found.body.flags : 0;
+    return move_to_failed(queue, job, &found.body);
+}
+
+mq_status mq_job_reject(mq_queue *queue, mq_job *job) {
+    return give_up(queue, job, false);
+}
+
+/* A job is held back by a lease that nobody uses. */
+mq_status mq_job_retry(mq_queue *queue, mq_job *job, double after) {
+    if (job->attempts >= queue->limits.max_attempts)
+        return give_up(queue, job, true);
+    mq_status status = secure(queue, job);
+    if (status == MQ_OK)
+        status = after > 0 ? mq_lease_renew(queue->store, &job->lease, after)
+                           : mq_lease_release(queue->store, &job->lease);
+    if (status != MQ_OK)
+        return note_loss(job, status);
+    job->finished = true;
+    if (after == 0)
+        mq_list_push(&queue->sweeper.abandoned, job->slot);
+    return MQ_OK;
+}

@@ -1,0 +1,124 @@
+#include "marks.h"
+
+#include "decimal.h"
+#include "key.h"
+
+#include <string.h>
+
+enum { PADDING = 240, PADDING_MAX = 64 * PADDING };
+
+enum { CANDIDATES_MAX = 2 * 64 };
+
+mq_status mq_write_padded(mq_queue *queue, mq_verb verb, const mq_key *key, const uint64_t *numbers,
+                          size_t count, mq_item item) {
+    char text[PADDING_MAX];
+    memset(text, ' ', sizeof text);
+    for (size_t i = 0, at = 0; i < count; i++)
+        at += mq_decimal_write(text + at, numbers[i]) + 1;
+
+    mq_status status = MQ_FULL;
+    item.bytes = text;
+    for (item.length = PADDING; status == MQ_FULL && item.length <= sizeof text; item.length *= 2)
+        status = mq_store_write(queue->store, verb, key, &item);
+    return status;
+}
+
+static void mark_stem(mq_key *stem, const mq_queue *queue, mq_mark_kind kind) {
+    mq_queue_key(stem, queue, kind == MQ_MARK_VOID ? "void" : "gone");
+}
+
+/* A range is filed under its roundest slot: the one with the most trailing zero bits. That slot is
+ * therefore any of the others, rounded up or down to a power of two. */
+static uint64_t roundest(mq_range slots) {
+    uint64_t slot = mq_range_last(slots);
+    while ((slot & (slot - 1)) >= slots.first)
+        slot &= slot - 1;
+    return slot;
+}
+
+mq_status mq_mark(mq_queue *queue, mq_mark_kind kind, mq_range slots) {
+    mq_key stem;
+    mq_key key;
+    mark_stem(&stem, queue, kind);
+    mq_key_numbered(&key, &stem, roundest(slots));
+    const uint64_t bounds[] = {slots.first, mq_range_last(slots)};
+    return mq_write_padded(queue, MQ_SET, &key, bounds, 2, (mq_item){.expiry = MQ_MARK_LIFETIME});
+}
+
+typedef struct {
+    mq_range slots;
+    bool *marked;
+    mq_range around_first;
+} search;
+
+static void note_mark(void *context, size_t index, const mq_item *item) {
+    search *found = context;
+    mq_text text = {item->bytes, item->length};
+    uint64_t first = 0;
+    uint64_t last = 0;
+    (void)index;
+    if (!mq_decimal_read(&text, &first) || !mq_decimal_read(&text, &last))
+        return;
+    const mq_range mark = mq_range_between(first - 1, last);
+    for (size_t i = 0; i < found->slots.count; i++)
+        found->marked[i] |= mq_range_has(mark, found->slots.first + i);
+    if (mq_range_has(mark, found->slots.first))
+        found->around_first = mark;
+}
+
+static mq_status find_marks(mq_queue *queue, mq_mark_kind kind, search *found) {
+    uint64_t candidates[MQ_BATCH + CANDIDATES_MAX];
+    size_t count = 0;
+    for (uint64_t i = 0; i < found->slots.count; i++)
+        candidates[count++] = found->slots.first + i;
+    for (uint64_t down = found->slots.first; (down &= down - 1) != 0;)
+        candidates[count++] = down;
+    for (uint64_t up = mq_range_last(found->slots); (up += up & -up) != 0;)
+        candidates[count++] = up;
+
+    mq_key stem;
+    mq_key keys[MQ_BATCH];
+    mark_stem(&stem, queue, kind);
+    memset(found->marked, 0, found->slots.count * sizeof *found->marked);
+    mq_status status = MQ_OK;
+    for (size_t start = 0; start < count && status == MQ_OK; start += MQ_BATCH) {
+        const mq_query query = {keys, mq_min(count - start, MQ_BATCH), note_mark, found};
+        for (size_t i = 0; i < query.count; i++)
+            mq_key_numbered(&keys[i], &stem, candidates[start + i]);
+        status = mq_fetch(queue->store, &query, NULL);
+    }
+    return status;
+}
+
+mq_status mq_mark_find(mq_queue *queue, mq_mark_kind kind, uint64_t slot, mq_range *marked) {
+    bool is_marked = false;
+    search found = {{slot, 1}, &is_marked, {0}};
+    const mq_status status = find_marks(queue, kind, &found);
+    *marked = found.around_first;
+    return status;
+}
+
+mq_status mq_mark_find_all(mq_queue *queue, mq_mark_kind kind, mq_range slots, bool *marked) {
+    search found = {.slots = slots};
+    found.marked = marked;
+    return find_marks(queue, kind, &found);
+}
+
+void mq_count_skipped(mq_queue *queue, uint64_t count) {
+    uint64_t *uncounted = &queue->receiver.uncounted;
+    uint64_t total = 0;
+    if (count == 0)
+        return;
+    queue->unreported_skips += count;
+    *uncounted += count;
+
+    mq_key key;
+    mq_queue_key(&key, queue, "skipped");
+    mq_status status = mq_store_increment(queue->store, &key, *uncounted, &total);
+    if (status == MQ_NONE)
+        status = mq_write_padded(queue, MQ_ADD, &key, uncounted, 1, (mq_item){0});
+    if (status == MQ_TAKEN)
+        status = mq_store_increment(queue->store, &key, *uncounted, &total);
+    if (status == MQ_OK)
+        *uncounted = 0;
+}
