@@ -1,0 +1,181 @@
+package MemQueue::Settings;
+
+use 5.014;
+use strict;
+use warnings;
+
+use MemQueue::Report;
+
+our $VERSION = '1.00';
+
+my $DEFAULT_SERVER = '127.0.0.1:11211';
+my $LARGEST        = 2**31 - 1;
+my $LONGEST_WAIT   = 86_400;
+
+my %DEFAULT = (
+    connect_timeout => 0.25,
+    select_timeout  => 1,
+    max_attempts    => 5,
+    ttl             => 30,
+    utf8            => 1,
+);
+
+# Each turns what the user gave into what the XS reads. Undef stands for the default, and so does
+# 0 where it did in Cache::Memcached.
+my %CONVERT = (
+    compress_threshold => sub { _number( @_, $LARGEST ) },
+    connect_timeout    => sub { _number( @_, $LONGEST_WAIT ) || undef },
+    select_timeout     => sub { _number( @_, $LONGEST_WAIT ) || undef },
+    max_attempts       => \&_count,
+    max_messages       => \&_count,
+    namespace          => sub { $_[1] ? "$_[1]" : undef },
+    readonly           => sub { $_[1] ? 1       : 0 },
+    utf8               => sub { $_[1] ? 1       : 0 },
+    servers            => sub { $_[1] },
+    ttl                => sub { "$_[1]" },
+    map {
+        $_ => sub { undef }
+    } qw(cb_connect_fail compress_enable debug no_rehash parser_class pref_ip stat_callback),
+);
+
+sub parse {
+    my (@arguments) = @_;
+    my %options     = ref $arguments[-1] eq 'HASH' ? %{ pop @arguments } : ();
+    my @servers     = _take_servers( \@arguments );
+    for my $name ( grep { !$CONVERT{$_} } sort keys %options ) {
+        MemQueue::Report::fail("unknown option '$name'");
+    }
+    %options = ( _known_pairs(@arguments), %options );
+
+    my %settings = %DEFAULT;
+    for my $name ( grep { defined $options{$_} } keys %options ) {
+        $settings{$name} = $CONVERT{$name}->( $name, $options{$name} ) // next;
+    }
+    if ( defined( my $list = $settings{servers} ) ) {
+        @servers = ref $list eq 'ARRAY' ? @{$list} : $list;
+    }
+    $settings{servers} = [ map { _with_weight($_) } @servers ? @servers : _default_servers() ];
+    return \%settings;
+}
+
+# One array reference, or a list that ends where the options begin.
+sub _take_servers {
+    my ($arguments) = @_;
+    return @{ shift @{$arguments} } if ref $arguments->[0] eq 'ARRAY';
+    my @servers;
+    while ( @{$arguments} && !( @{$arguments} > 1 && $CONVERT{ $arguments->[0] // q{} } ) ) {
+        push @servers, shift @{$arguments};
+    }
+    return @servers;
+}
+
+sub _known_pairs {
+    my (@pairs) = @_;
+    my %known;
+    while ( my ( $name, @value ) = splice @pairs, 0, 2 ) {
+        $name //= q{};
+        if ( @value && $CONVERT{$name} ) {
+            $known{$name} = $value[0];
+        }
+        else {
+            MemQueue::Report::caution(
+                @value
+                ? "unknown option '$name' is ignored"
+                : "'$name' is ignored: after the servers' array come name => value pairs"
+            );
+        }
+    }
+    return %known;
+}
+
+sub _default_servers {
+    my $list = $ENV{MEMQUEUE_SERVERS} // q{};
+    return $list =~ /[^\s,]/x ? $list : $DEFAULT_SERVER;
+}
+
+sub _with_weight {
+    my ($server) = @_;
+    my ( $addresses, $weight ) = ref $server eq 'ARRAY' ? @{$server} : ($server);
+    my @addresses = grep { length } split /\s*,\s*/x, ( $addresses // q{} ) =~ s/\A\s+|\s+\z//grx;
+    MemQueue::Report::fail('bad server: it is empty or undef') if !@addresses;
+    return map { ( $_, int _number( "the weight of $_", $weight // 1, $LARGEST ) ) } @addresses;
+}
+
+sub _number {
+    my ( $name, $value, $most ) = @_;
+    my $text = "$value" || 0;
+    return 0 + $text
+        if $text =~ /\A\s*(?:\d+[.]?\d*|[.]\d+)(?:e[-+]?\d+)?\s*\z/aix && $text <= $most;
+    return MemQueue::Report::fail("$name must be a number from 0 to $most, not '$text'");
+}
+
+sub _count {
+    my ( $name, $value ) = @_;
+    my $text = "$value";
+    return 0 + $text if $text =~ /\A\s*\d{1,15}\s*\z/ax && $text > 0;
+    return MemQueue::Report::fail("$name must be a whole number above 0, not '$text'");
+}
+
+sub named {
+    my ( $allowed, @pairs ) = @_;
+    MemQueue::Report::fail('options must be name => value pairs') if @pairs % 2;
+    my %options = @pairs;
+    for my $name ( sort keys %options ) {
+        MemQueue::Report::fail("unknown option '$name'") if !grep { $_ eq $name } @{$allowed};
+    }
+    return %options;
+}
+
+sub seconds {
+    my ( $name, $value ) = @_;
+    return _number( $name, $value, $LARGEST );
+}
+
+sub require_code {
+    my ( $method, $code ) = @_;
+    return if ref $code eq 'CODE';
+    require Scalar::Util;
+    return if ( Scalar::Util::reftype($code) // q{} ) eq 'CODE';
+    return if Scalar::Util::blessed($code) && $code->can('(&{}');
+    return MemQueue::Report::fail("$method needs a code reference");
+}
+
+1;
+
+__END__
+
+=head1 NAME
+
+MemQueue::Settings - The shapes that arguments come in
+
+=head1 DESCRIPTION
+
+Internal to L<MemQueue>.
+
+=head2 named
+
+    my %options = named( \@allowed, @pairs );
+
+A method's options. Dies on any other name.
+
+=head2 parse
+
+    my $settings = parse( @servers, \%options );
+
+A constructor's servers and options as one hash of plain values, with C<servers> as a flat list of
+addresses and weights. The XS hangs the connections on that hash, so objects that share it share
+them, and a new thread can open its own.
+
+=head2 require_code
+
+    require_code( $method, $code );
+
+Dies unless C<$code> can be called.
+
+=head2 seconds
+
+    my $seconds = seconds( $name, $value );
+
+Dies unless C<$value> is a time.
+
+=cut

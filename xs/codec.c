@@ -1,0 +1,105 @@
+/* Messages as items and back, with Cache::Memcached's flags. Only plain strings stay in C. */
+#include "glue.h"
+
+enum { FLAG_STORABLE = 1, FLAG_GZIP = 2, FLAG_UTF8 = 4 };
+
+static bool is_worth_compressing(const mqx_handle *handle, STRLEN length) {
+    return handle->compress_threshold > 0 && (NV)length >= handle->compress_threshold;
+}
+
+/* Whether encoding it runs no Perl code. */
+bool mqx_is_plain(const mqx_handle *handle, SV *message) {
+    if (SvGMAGICAL(message) || SvROK(message))
+        return false;
+    return SvPOK(message) ? !is_worth_compressing(handle, SvCUR(message))
+                          : SvNIOK(message) && !(handle->compress_threshold > 0);
+}
+
+mq_item mqx_encode(pTHX_ const mqx_handle *handle, SV *message) {
+    mq_item item = {0};
+    if (SvROK(message)) {
+        message = mqx_call(aTHX_ "MemQueue::Codec::freeze", message, NULL);
+        item.flags = FLAG_STORABLE;
+    }
+    item.bytes = SvPV_nomg(message, item.length);
+    if (SvUTF8(message) && handle->utf8)
+        item.flags |= FLAG_UTF8;
+    if (!is_worth_compressing(handle, item.length))
+        return item;
+
+    SV *bytes = newSVpvn_flags(item.bytes, item.length, SVs_TEMP);
+    SV *packed = mqx_call(aTHX_ "MemQueue::Codec::compress", bytes, NULL);
+    if (SvOK(packed))
+        item.flags |= FLAG_GZIP;
+    item.bytes = SvPV_nomg(SvOK(packed) ? packed : bytes, item.length);
+    return item;
+}
+
+SV *mqx_raw(pTHX_ const mq_item *item) {
+    SV *raw = newSV_type(SVt_PVIV);
+    sv_setpvn(raw, item->bytes, item->length);
+    SvUV_set(raw, item->flags);
+    return raw;
+}
+
+mq_item mqx_stored(pTHX_ SV *raw) {
+    PERL_UNUSED_CONTEXT;
+    return (mq_item){.bytes = SvPVX(raw), .length = SvCUR(raw), .flags = (uint32_t)SvUVX(raw)};
+}
+
+void mqx_collect(void *context, size_t index, const mq_item *item) {
+    dTHX;
+    PERL_UNUSED_ARG(index);
+    av_push((AV *)context, mqx_raw(aTHX_ item));
+}
+
+/* A signal handler that died in here would be taken for a broken message. */
+static SV *unpack(pTHX_ mqx_handle *handle, SV *bytes, uint32_t flags) {
+    ENTER;
+    SAVETMPS;
+    sv_2mortal(bytes);
+    mqx_defer_signals(aTHX);
+    SAVEBOOL(handle->decoding);
+    handle->decoding = true;
+    SV *message = bytes;
+    if (flags & FLAG_GZIP)
+        message = mqx_call(aTHX_ "MemQueue::Codec::decompress", message, NULL);
+    if ((flags & FLAG_STORABLE) && SvOK(message)) {
+        SvTAINTED_on(message);
+        message = mqx_call(aTHX_ "MemQueue::Codec::thaw", message, NULL);
+    }
+    message = SvOK(message) ? newSVsv(message) : NULL;
+    FREETMPS;
+    LEAVE;
+    return message;
+}
+
+SV *mqx_decode(pTHX_ mqx_handle *handle, const mq_item *item) {
+    SV *message = newSVpvn(item->bytes, item->length);
+    if (item->flags & (FLAG_STORABLE | FLAG_GZIP))
+        message = unpack(aTHX_ handle, message, item->flags);
+    if (!message || SvROK(message))
+        return message;
+
+    if ((item->flags & FLAG_UTF8) && handle->utf8) {
+        STRLEN length = 0;
+        const char *bytes = SvPV(message, length);
+        if (!is_utf8_string((const U8 *)bytes, length)) {
+            SvREFCNT_dec(message);
+            return NULL;
+        }
+        SvUTF8_on(message);
+    }
+    SvTAINTED_on(message);
+    return message;
+}
+
+SV *mqx_cell_value(pTHX_ mqx_lock *lock, const mq_cell_version *version, AV *reads) {
+    if (!version->exists)
+        return &PL_sv_undef;
+    const mq_item item = mqx_stored(aTHX_ AvARRAY(reads)[AvFILLp(reads)]);
+    SV *value = mqx_decode(aTHX_ lock, &item);
+    if (!value)
+        mqx_croak(aTHX_ "the cell's value cannot be decoded");
+    return sv_2mortal(value);
+}
