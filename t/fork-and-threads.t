@@ -1,0 +1,67 @@
+# Objects work in a child or a new thread, and nothing that happens there hurts the parent.
+use 5.014;
+use strict;
+use warnings;
+
+use Config;
+use if $Config{useithreads}, 'threads';
+use lib 't/lib';
+use MemQueue;
+use Test::More;
+use TestKit qw(drain memcached_or_skip name reap spawn);
+
+my $server = memcached_or_skip();
+
+# Both let the objects be destroyed in the ordinary way.
+my %runner = (
+    process => sub {
+        my ( $code, @objects ) = @_;
+        my $child = spawn sub { my $result = $code->(); undef ${$_} for @objects; $result };
+        return sub { reap $child };
+    },
+    $Config{useithreads}
+    ? (
+        thread => sub {
+            my $thread = threads->create( { context => 'scalar' }, $_[0] );
+            return sub { $thread->join };
+        }
+        )
+    : (),
+);
+
+for my $kind ( sort keys %runner ) {
+    my $mq   = MemQueue->new( name(), $server->address );
+    my $lock = $mq->lock($kind);
+    my $cell = $mq->cell( name() );
+    my $run  = sub { $runner{$kind}->( $_[0], \$mq, \$lock, \$cell ) };
+
+    $mq->send_many( 1 .. 2000 );
+    is $mq->recv, 1, "$kind: the parent has read ahead";
+    $run->( sub { 1 } )->();
+    is $mq->recv, 2, 'and goes on after one that did nothing';
+
+    my @others = map {
+        $run->( sub { drain($mq) } )
+    } 1 .. 3;
+    my @got = ( @{ drain($mq) }, map { @{ $_->() } } @others );
+    is_deeply [ sort { $a <=> $b } @got ], [ 3 .. 2000 ], 'together they get each message once';
+
+    my $attempts = sub {
+        [ map { $_ ? 1 : 0 } $lock->held, $lock->release, $lock->acquire( wait => 0 ) ]
+    };
+    is_deeply $run->($attempts)->(), [ 0, 0, 0 ], 'another neither has the lock nor gets it';
+    ok $lock->held, 'the parent still has it';
+
+    my $count = sub {
+        $cell->update( sub { 1 + ( $_[0] // 0 ) } ) for 1 .. 200;
+    };
+    $_->() for map( { $run->($count) } 1 .. 2 ), $count;
+    is $cell->get, 600, 'a cell is shared';
+
+    $mq->send('job');
+    my $job = $mq->reserve;
+    ok $run->( sub { $job->done } )->(), 'a job can be finished elsewhere';
+    is $mq->stats->{reserved}, 0, 'and is then gone';
+}
+
+done_testing;

@@ -1,0 +1,159 @@
+package TestServer;
+
+# A private server on loopback. Only the process and thread that started it stop it.
+
+use 5.014;
+use strict;
+use warnings;
+
+use Carp qw(croak);
+use File::Spec;
+use IO::Socket::INET;
+use IO::Socket::UNIX;
+use POSIX       qw(WNOHANG WUNTRACED);
+use Time::HiRes qw(sleep);
+
+sub CLONE_SKIP { return 1 }
+
+sub find_program {
+    my ($name) = @_;
+    my ($path) = grep { -f && -x _ } map { "$_/$name" } File::Spec->path, '/usr/sbin';
+    return defined $path && $path =~ /\A(.+)\z/sx ? $1 : undef;
+}
+
+# Below the range that the system hands to clients, so that it stays free across a restart.
+sub free_port {
+    state $tries = 0;
+    for ( 1 .. 1000 ) {
+        my $port = 12_000 + ( $$ * 97 + $tries++ ) % 20_000;
+        return $port if IO::Socket::INET->new( LocalAddr => "127.0.0.1:$port", Listen => 1 );
+    }
+    croak 'no free port';
+}
+
+# memcached with these extra arguments. With `-s PATH` first, on that socket.
+sub new {
+    my ( $class, @arguments ) = @_;
+    my @common = ( qw(memcached -U 0 -t 2), $> == 0 ? qw(-u root) : () );
+    if ( @arguments && $arguments[0] eq '-s' ) {
+        return $class->launch( sub { ( @common, @arguments ) }, $arguments[1] );
+    }
+    return $class->launch( sub { ( @common, '-l', '127.0.0.1', '-p', $_[0], @arguments ) } );
+}
+
+# Any server: `$command` turns a port into its command line.
+sub launch {
+    my ( $class, $command, $path ) = @_;
+    for ( 1 .. 5 ) {
+        my $self = bless { owner => $$, path => $path, port => free_port() }, $class;
+        $self->{command} = [ $command->( $self->{port} ) ];
+        return $self if $self->_try_start;
+    }
+    croak 'the server does not start: ' . join q{ }, $command->('PORT');
+}
+
+sub start {
+    my ($self) = @_;
+    return $self->_try_start || croak "the server does not start: @{ $self->{command} }";
+}
+
+sub _try_start {
+    my ($self) = @_;
+    my ( $name, @arguments ) = @{ $self->{command} };
+    my $program = find_program($name) // croak "$name is not installed";
+    $self->{pid} = fork // croak "fork: $!";
+    if ( !$self->{pid} ) {
+        delete @ENV{qw(PATH IFS CDPATH ENV BASH_ENV TERM LD_PRELOAD)};
+        open STDOUT, '>', File::Spec->devnull or POSIX::_exit(1);
+        exec {$program} $name, @arguments or POSIX::_exit(1);
+    }
+    for ( 1 .. 2000 ) {
+        last     if waitpid( $self->{pid}, WNOHANG ) > 0;
+        return 1 if $self->_connect && ( $name ne 'memcached' || $self->_is_ours );
+        sleep 0.005;
+    }
+    $self->stop;
+    return 0;
+}
+
+sub _is_ours {
+    my ($self) = @_;
+    return $self->statistic('pid') == $self->{pid};
+}
+
+sub _connect {
+    my ($self) = @_;
+    return $self->{path}
+        ? IO::Socket::UNIX->new( Peer => $self->{path} )
+        : IO::Socket::INET->new( $self->address );
+}
+
+sub address { my ($self) = @_; return $self->{path} // "127.0.0.1:$self->{port}" }
+sub port    { my ($self) = @_; return $self->{port} }
+sub pid     { my ($self) = @_; return $self->{pid} }
+
+sub stop {
+    my ( $self, $signal ) = @_;
+    my $pid = delete $self->{pid} // return;
+    if ( waitpid( $pid, WNOHANG ) == 0 ) {
+        kill $signal // 'KILL', $pid;
+        waitpid $pid, 0;
+    }
+    return;
+}
+
+sub restart {
+    my ($self) = @_;
+    $self->stop;
+    return $self->start;
+}
+
+sub hang {
+    my ($self) = @_;
+    kill 'STOP', $self->{pid};
+    waitpid $self->{pid}, WUNTRACED;
+    return;
+}
+
+sub resume {
+    my ($self) = @_;
+    return kill 'CONT', $self->{pid};
+}
+
+# The whole reply to a text command, less its last line end.
+sub ask {
+    my ( $self, $command ) = @_;
+    my $socket = $self->_connect // croak "connect: $!";
+    print {$socket} "$command\r\nquit\r\n";
+    local $/ = undef;
+    return ( readline($socket) // q{} ) =~ s/\r\n\z//rx;
+}
+
+sub put {
+    my ( $self, $key, $value, $flags ) = @_;
+    my $reply =
+        $self->ask( sprintf "set %s %d 0 %d\r\n%s", $key, $flags // 0, length $value, $value );
+    return $reply eq 'STORED' || croak $reply;
+}
+
+# The value, and in list context its flags.
+sub item {
+    my ( $self, $key ) = @_;
+    my ( $flags, $value ) =
+        $self->ask("get $key") =~ /\AVALUE[ ]\S+[ ](\d+)[ ]\d+\r\n(.*)\r\nEND\z/asx;
+    return wantarray ? ( $value, $flags ) : $value;
+}
+
+sub statistic {
+    my ( $self, $name ) = @_;
+    return $self->ask('stats') =~ /^STAT[ ]$name[ ](\d+)/mx ? $1 : -1;
+}
+
+sub DESTROY {
+    my ($self) = @_;
+    local ( $?, $! ) = ( 0, 0 );
+    $self->stop if $$ == $self->{owner};
+    return;
+}
+
+1;

@@ -1,0 +1,62 @@
+# No call waits for the server more often than the protocol needs.
+use 5.014;
+use strict;
+use warnings;
+
+use lib 't/lib';
+use MemQueue;
+use Test::More;
+use TestKit qw(memcached_or_skip name);
+use TestProxy;
+
+my $server = memcached_or_skip();
+my $proxy  = TestProxy->new($server);
+my $CALLS  = 1000;
+
+sub costs {
+    my ( $most, $what, $code, $calls ) = @_;
+    $calls //= $CALLS;
+    my $mean = $proxy->round_trips( sub { $code->() for 1 .. $calls } ) / $calls;
+    return ok $mean >= 1 && $mean <= $most, "$what: $mean round trips, at most $most";
+}
+
+my $name = name();
+my $mq   = MemQueue->new( $name, $proxy->address );
+costs 1, 'empty recv',       sub { $mq->recv };
+costs 1, 'length',           sub { $mq->length };
+costs 3, 'new and one send', sub { MemQueue->new( $name, $proxy->address )->send('x') }, 1;
+$mq->clear;
+
+for my $size ( 64, 1100, 100_000 ) {
+    my $calls = $size > 10_000 ? 300 : $CALLS;
+    costs 2.01, "send of $size bytes", sub { $mq->send( 'x' x $size ) }, $calls;
+    costs 1.1,  "recv of $size bytes", sub { $mq->recv },                $calls;
+    is $mq->length, 0, 'all were received';
+}
+
+$mq->send_many( ('x') x 10 );
+$mq->clear;
+costs 2.1, 'send_many of 10',  sub { $mq->send_many( ('x') x 10 ) }, 200;
+costs 2.1, 'recv_many of 100', sub { $mq->recv_many(100) },          20;
+
+my $lock = MemQueue::Lock->new( name(), $proxy->address );
+my $cell = $mq->cell( name() );
+costs 2.01, 'acquire and release', sub { $lock->acquire; $lock->release };
+costs 2.01, 'a scoped lock',       sub { my $held = $mq->lock('scoped') };
+costs 3.01, 'update',              sub {
+    $cell->update( sub { 1 + ( $_[0] // 0 ) } );
+};
+
+$mq->send_many( ('job') x ( 10_000 + 2 * $CALLS ) );
+costs 3.15, 'reserve and done', sub { $mq->reserve->done };
+for my $number ( 1 .. 10_000 ) {
+    my $job = $mq->reserve( ttl => 600 );
+    $job->retry( after => 600 ) if $number % 2;
+}
+costs 3.3, 'the same with 10,000 jobs open', sub { $mq->reserve->done };
+
+my $idle     = MemQueue->new( name(), $proxy->address );
+my $requests = $proxy->round_trips( sub { $idle->recv_wait(1) } );
+cmp_ok $requests, '<=', 100, 'requests in a second of waiting';
+
+done_testing;

@@ -1,0 +1,98 @@
+# Deadlines and signal handlers.
+use 5.014;
+use strict;
+use warnings;
+
+use lib 't/lib';
+use MemQueue;
+use Test::More;
+use TestKit     qw(death_of drain memcached_or_skip name reap seconds_for spawn take_ticket);
+use Time::HiRes qw(ITIMER_REAL alarm setitimer sleep);
+
+my $server = memcached_or_skip();
+my $name   = name();
+my $mq     = MemQueue->new( $name, $server->address );
+my $held   = $mq->lock('held');
+
+my %waits = (
+    recv_wait => sub { $mq->recv_wait( $_[0] ) },
+    recv_many => sub { ( $mq->recv_many( 5, wait => $_[0] ) )[0] },
+    reserve   => sub { $mq->reserve( wait => $_[0] ) },
+    lock      => sub { scalar $mq->lock( 'held', wait => $_[0] ) },
+);
+for my $method ( sort keys %waits ) {
+    my ( $result, $signals );
+    local $SIG{ALRM} = sub { $signals++ };
+    setitimer( ITIMER_REAL, 0.01, 0.01 );
+    my $took = seconds_for sub { $result = $waits{$method}->(0.3) };
+    setitimer( ITIMER_REAL, 0 );
+    ok !defined $result && $took >= 0.3 && $took < 2, "$method keeps its deadline";
+    cmp_ok $signals, '>', 2, 'while handlers run';
+
+    local $SIG{ALRM} = sub { die "alarm\n" };
+    alarm 0.05;
+    is death_of( sub { $waits{$method}->( 9**9**9 ) } ), "alarm\n", 'and one can end the wait';
+}
+
+$mq = MemQueue->new( $name = name(), $server->address );
+my $sender = spawn sub { sleep 0.2; $mq->send('awaited') };
+is $mq->recv_wait, 'awaited', 'recv_wait without a deadline gets a message';
+reap $sender;
+
+# Each signal is sent from inside the call, so its handler runs with a message on the way.
+package Alarming {
+    our $ARMED;
+    sub STORABLE_freeze { my ($self) = @_; return $self->{number} }
+
+    sub STORABLE_thaw {
+        my ( $self, undef, $number ) = @_;
+        $self->{number} = $number;
+        kill 'USR1', $$ if $ARMED;
+        $ARMED = 0;
+        return;
+    }
+}
+
+sub interrupt {
+    my ( $handler, $code ) = @_;
+    $mq->send_many( map { bless { number => $_ }, 'Alarming' } 1 .. 3 );
+    local $SIG{USR1} = $handler;
+    local $Alarming::ARMED = 1;
+    return $code->();
+}
+
+sub numbers {
+    return [ map { $_->{number} } @_ ];
+}
+
+my $dying = sub { die "signal\n" };
+is interrupt(
+    $dying,
+    sub {
+        death_of sub { $mq->recv_wait(1) }
+    }
+    ),
+    "signal\n", 'a handler dies';
+is $mq->length, 3, 'the message still counts';
+is_deeply numbers( @{ drain($mq) } ), [ 1 .. 3 ], 'and comes with the next call';
+
+interrupt(
+    $dying,
+    sub {
+        death_of sub { $mq->recv_many(2) }
+    }
+);
+$mq = MemQueue->new( $name, $server->address );
+is_deeply numbers( @{ drain($mq) } ), [ 3, 1, 2 ],
+    'or goes back to the queue with the end of the object';
+
+my $inner;
+my $outer = interrupt( sub { $inner = $mq->recv }, sub { $mq->recv } );
+is_deeply numbers( $inner, $outer, @{ drain($mq) } ), [ 1 .. 3 ],
+    'a handler that receives doubles nothing';
+
+take_ticket( $server, $mq );
+cmp_ok seconds_for( sub { $mq->recv_wait(0.01) } ), '<', 0.45,
+    'a halfway sender does not outlast a deadline';
+
+done_testing;
