@@ -129,9 +129,11 @@ static mq_status mend_overshoot(mq_queue *queue, const mq_counters *seen, mq_rep
     if (status != MQ_OK)
         return read_again(status);
 
-    const mq_range held = queue->receiver.held;
-    queue->receiver.voided = surplus;
-    if (!mq_range_has(held, surplus.first) || !mq_range_has(held, mq_range_last(surplus)))
+    /* Nobody else needs telling of a surplus that is all in this receiver's hands. */
+    mq_range *held = &queue->receiver.held;
+    if (mq_range_has(*held, surplus.first) && mq_range_last(*held) == mq_range_last(surplus))
+        held->count -= surplus.count;
+    else
         status = mq_mark(queue, MQ_MARK_VOID, surplus);
     return mq_refused(status) ? MQ_AGAIN : read_again(status);
 }

@@ -33,6 +33,7 @@ typedef struct {
     mq_key keys[MQ_BATCH];
     mq_status results[MQ_BATCH];
     double started;
+    uint64_t session; /* if it has changed, a message may have been stored twice */
 } batch;
 
 /* What the server's limit applies to: it stores flags only if there are any. */
@@ -165,6 +166,7 @@ static mq_status take_tickets(mq_queue *queue, batch *next) {
             return status;
     }
     next->slots = mq_range_between(head - next->count, head);
+    next->session = queue->store->session;
     queue->view.head = head;
     if (head % KEEPALIVE_TICKETS < next->count)
         queue->sender.owes_read = true;
@@ -235,6 +237,7 @@ static mq_status handle_refusal(mq_queue *queue, batch *sent, mq_status refusal)
  * receiver delivers it, or the sender, whose result becomes MQ_TAKEN, sends it again. */
 static mq_status check_overtaken(mq_queue *queue, batch *sent) {
     bool marked[MQ_BATCH];
+    const bool stored_once = sent->session == queue->store->session;
     mq_status status = mq_mark_find_all(queue, MQ_MARK_GONE, sent->slots, marked);
     if (status == MQ_OK)
         status = mq_sweep_include(queue, sent->slots.first);
@@ -245,6 +248,9 @@ static mq_status check_overtaken(mq_queue *queue, batch *sent) {
     for (size_t i = 0; i < sent->count; i++) {
         if (sent->results[i] != MQ_OK)
             continue;
+        if (status == MQ_OK && marked[i] && !stored_once)
+            status = mq_fail(queue->store, MQ_DOWN,
+                             "cache error: the connection broke while the send was overtaken");
         if (status == MQ_OK && marked[i]) {
             const mq_status deleted = mq_store_delete(queue->store, &sent->keys[i]);
             if (deleted == MQ_OK)

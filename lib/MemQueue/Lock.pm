@@ -58,6 +58,128 @@ __END__
 
 =head1 NAME
 
-MemQueue::Lock - A lock on memcached
+MemQueue::Lock - A lock on memcached, for processes on any host
+
+=head1 SYNOPSIS
+
+    use MemQueue::Lock;
+
+    my $lock = MemQueue::Lock->new( 'reindex', '127.0.0.1:11211', { ttl => 60 } );
+    $lock->synchronize( sub { print "one at a time\n" }, wait => 10 );
+
+=head1 DESCRIPTION
+
+One holder at a time, for at least C<ttl> seconds. A dead holder's lock is free at most 3 seconds after
+that. Busy, lost and down are three answers: L</acquire> is false when the lock is busy; L</release>,
+L</extend> and L</held> are false when it is lost; and every method dies when the server cannot be
+reached. A lock lives on one server, and is never granted on another.
+
+A lock is released at the end of its object's life, but only in the process and thread that acquired it.
+In a child or a new thread the object is not held, and can compete for the lock like any other.
+
+Waiters back off with jitter. A holder that keeps a waiter out for long pauses a few milliseconds after
+each release, so that the waiter gets in. There is no order among waiters.
+
+=head2 What it cannot promise
+
+A cache can lose a lock: by eviction when it is full, by C<flush_all>, or by a restart. And a holder
+that is paused for longer than its C<ttl> wakes up without it. In each case a second process can acquire
+the lock while the first still believes in it, and the first is told only by its next call.
+
+Where that would do harm, the guarded resource must check. Pass it the L</fence> with every write, and
+have it refuse a number lower than the highest that it has seen. L<MemQueue::Cell> needs no fence, as it
+writes only over the value that it read.
+
+=head1 METHODS
+
+=head2 new
+
+    my $lock = MemQueue::Lock->new( 'reindex', { ttl => 60 } );
+
+A lock that is not held yet. Servers and options are those of L<MemQueue/new>. The name has 1 to 250
+bytes, less the namespace. C<ttl> (default 30) is above 0 and at most 2,591,998, just under 30 days.
+
+=head2 acquire
+
+    $lock->acquire( wait => 5 ) or print "busy\n";
+
+True, or false if the lock is still busy after C<wait>. 0 tries once, and no C<wait> waits for ever.
+Signal handlers run meanwhile. Dies if this object holds the lock already.
+
+=head2 detach
+
+    $lock->detach;
+
+Leaves the lock held until its C<ttl> runs out, past this object and process.
+
+=head2 extend
+
+    $lock->extend(60) or print "lost\n";
+
+Makes the lock ours for that long from now (default: its C<ttl>). False if it is lost; it is not taken
+again.
+
+=head2 fence
+
+    my $number = $lock->fence;
+
+A number greater than that of every earlier holder, or undef if the lock is not held. After a server
+restart, that rests on the hosts' clocks agreeing to within the time that the restart took.
+
+=head2 force_release
+
+    $lock->force_release;
+
+Frees the lock whoever holds it. False if nobody did.
+
+=head2 held
+
+    print "still ours\n" if $lock->held;
+
+Asks the server.
+
+=head2 owner
+
+    my $owner = $lock->owner;
+
+The holder's C<host>, C<pid> and C<since> (a Unix time), or undef.
+
+=head2 release
+
+    $lock->release or print "it was not ours\n";
+
+True if the lock was still ours. It never frees another holder's lock.
+
+=head2 synchronize
+
+    my $result = $lock->synchronize( sub { 6 * 7 }, wait => 5 );
+
+Runs the sub under the lock, in the caller's context, and returns its result. Releases if the sub dies.
+Dies if the wait runs out, or if the lock was lost meanwhile.
+
+=head2 waits
+
+    my $count = $lock->waits;
+
+How many times this object has found the lock busy.
+
+=head1 RECIPES
+
+=head2 A cron job on one host only
+
+Every host starts the job each minute. The first takes the lock and leaves it held, so that a host whose
+clock is a little behind does not run the job again.
+
+    my $minute = MemQueue::Lock->new( 'report', { ttl => 50 } );
+    if ( $minute->acquire( wait => 0 ) ) {
+        $minute->detach;
+        print "writing the report\n";
+    }
+
+To keep runs from overlapping however long they take, use C<memqueue lock>; see L<memqueue>.
+
+=head2 Freezing a cell
+
+See L<MemQueue::Cell/lock>.
 
 =cut
