@@ -30,33 +30,44 @@ send_many(mqx_queue *self, ...)
 SV *
 recv(mqx_queue *self, ...)
   CODE:
-    mq_status status;
     if (mqx_override_says_empty(aTHX_ self))
         XSRETURN_PV("empty");
-    AV *messages = mqx_receive(aTHX_ self, 1, 0, &status);
-    RETVAL = mqx_tolerate(aTHX_ self, status) ? av_pop(messages) : newSVpvs("empty");
+    const mq_status status = mqx_receive(aTHX_ self, 1, 0);
+    RETVAL = mqx_tolerate(aTHX_ self, status) ? mqx_inbox_shift(aTHX_ self) : newSVpvs("empty");
   OUTPUT:
     RETVAL
 
 SV *
 recv_wait(mqx_queue *self, SV *seconds = NULL)
   CODE:
-    mq_status status;
     const double wait = seconds ? mqx_seconds(aTHX_ seconds, MQX_WAIT) : INFINITY;
-    AV *messages = mqx_receive(aTHX_ self, 1, wait, &status);
-    RETVAL = mqx_check(aTHX_ self, status) ? av_pop(messages) : &PL_sv_undef;
+    const mq_status status = mqx_receive(aTHX_ self, 1, wait);
+    RETVAL = mqx_check(aTHX_ self, status) ? mqx_inbox_shift(aTHX_ self) : &PL_sv_undef;
   OUTPUT:
     RETVAL
 
 void
 recv_many(mqx_queue *self, SV *max, ...)
+  ALIAS:
+    _borrow_many = 1
   CODE:
-    mq_status status;
     mqx_pin(aTHX_ &max, 1);
     const mqx_times times = mqx_options(aTHX_ ax, 2, items, MQX_WAIT, (mqx_times){.wait = 0});
-    AV *messages = mqx_receive(aTHX_ self, mqx_count(aTHX_ max, "max"), times.wait, &status);
-    mqx_check(aTHX_ self, status);
-    XSRETURN(mqx_return_list(aTHX_ ax, messages));
+    const uint64_t count = mqx_count(aTHX_ max, "max");
+    const bool some = mqx_check(aTHX_ self, mqx_receive(aTHX_ self, count, times.wait));
+    XSRETURN(mqx_return_list(aTHX_ ax, mqx_hand_over(aTHX_ self, some ? count : 0, ix == 1)));
+
+void
+_keep(mqx_queue *self, UV count)
+  CODE:
+    mqx_inbox_drop(aTHX_ self, mq_min(count, mqx_inbox_count(aTHX_ self)));
+
+void
+_send_back(mqx_queue *self)
+  CODE:
+    if (mqx_note(self, mqx_inbox_send_back(aTHX_ self)) != MQ_OK)
+        mqx_croak(aTHX_ "%s; %" UVuf " messages that were taken are lost", self->error,
+                  (UV)mqx_inbox_count(aTHX_ self));
 
 void
 peek(mqx_queue *self, SV *max = NULL)
@@ -70,7 +81,7 @@ length(mqx_queue *self, ...)
     mq_status status;
     uint64_t length;
     MQX_CALL(self, status, mq_queue_length(self->queue, &length));
-    RETVAL = mqx_tolerate(aTHX_ self, status) ? (IV)length : -1;
+    RETVAL = mqx_tolerate(aTHX_ self, status) ? (IV)(length + mqx_inbox_count(aTHX_ self)) : -1;
   OUTPUT:
     RETVAL
 
@@ -82,7 +93,8 @@ clear(mqx_queue *self)
     mqx_refuse_if_decoding(aTHX_ self);
     MQX_CALL(self, status, mq_queue_clear(self->queue, &dropped));
     mqx_check(aTHX_ self, status);
-    RETVAL = (UV)dropped;
+    RETVAL = (UV)(dropped + mqx_inbox_count(aTHX_ self));
+    mqx_inbox_drop(aTHX_ self, RETVAL - dropped);
   OUTPUT:
     RETVAL
 

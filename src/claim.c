@@ -1,8 +1,8 @@
 #include "claim.h"
 
 #include "counters.h"
+#include "decimal.h"
 #include "holes.h"
-#include "marks.h"
 #include "slots.h"
 
 enum {
@@ -13,6 +13,10 @@ enum {
 
 /* How long what was read of the queue is trusted. */
 static const double VIEW_LIFETIME = 1;
+
+/* A claim that times out may lose its messages, so a server that has not been heard from for this
+ * long is asked something harmless first. */
+static const double SILENCE_MAX = 0.005;
 
 /* An idle receiver pauses for a share of the time that it has been idle. */
 static const double IDLE_SHARE = 0.125;
@@ -41,20 +45,22 @@ static bool is_crowded(const mq_queue *queue, uint64_t count) {
     return queue->receiver.rivalry > 0 && mq_backlog(queue) < SAFE_DEPTH * count;
 }
 
-static void hold(mq_receiver *receiver, mq_range tickets) {
+void mq_hold(mq_queue *queue, mq_range tickets) {
+    mq_receiver *receiver = &queue->receiver;
     receiver->held = tickets;
     receiver->overdue = receiver->marked = 0;
 }
 
 /* Moves the tail from where it was just read, or returns MQ_TAKEN. It cannot overshoot. */
 static mq_status advance_exactly(mq_queue *queue, uint64_t count, uint64_t *tail) {
-    const mq_counter seen = {.exists = true, .cas = queue->view.tail_cas};
+    char digits[MQ_DIGITS_MAX];
     *tail = queue->view.tail + count;
+    mq_item item = mq_decimal_item(digits, *tail);
+    item.cas = queue->view.tail_cas;
     /* So long a gap means a full server, where a new tail must not evict one more message. */
     if (count > MQ_BATCH)
-        return mq_write_padded(queue, MQ_CAS, &queue->tail_key, tail, 1,
-                               (mq_item){.cas = seen.cas});
-    return mq_counter_replace(queue, &queue->tail_key, &seen, *tail);
+        return mq_store_write_padded(queue->store, MQ_CAS, &queue->tail_key, &item, MQ_PADDING);
+    return mq_store_write(queue->store, MQ_CAS, &queue->tail_key, &item);
 }
 
 static void note_doubt(mq_queue *queue, uint64_t count) {
@@ -98,7 +104,7 @@ static mq_status take_tickets(mq_queue *queue, uint64_t count, bool exactly) {
      */
     if (tail < MQ_LOW_NUMBERS)
         mq_store_flush(queue->store);
-    hold(receiver, mq_range_between(tail - count, tail));
+    mq_hold(queue, mq_range_between(tail - count, tail));
     return MQ_OK;
 }
 
@@ -112,9 +118,11 @@ static mq_status read_witness(mq_queue *queue, uint64_t witness, bool *still_the
 /* A claim that got no reply may have won tickets all the same. They are known to be ours if the
  * delete that travelled with it has been carried out, and the tail has moved by that claim alone.
  */
-static mq_status resolve_doubt(mq_queue *queue) {
+mq_status mq_claim_resolve(mq_queue *queue) {
     mq_receiver *receiver = &queue->receiver;
     const mq_doubt doubt = receiver->doubt;
+    if (doubt.tickets.count == 0)
+        return MQ_OK;
     bool still_there = false;
     mq_status status = read_witness(queue, doubt.witness, &still_there);
     if (status == MQ_OK && queue->view.tail < doubt.tickets.first) {
@@ -128,7 +136,7 @@ static mq_status resolve_doubt(mq_queue *queue) {
     if (still_there || queue->view.tail < mq_range_last(doubt.tickets))
         return MQ_OK;
     if (doubt.witness && queue->view.tail == mq_range_last(doubt.tickets))
-        hold(receiver, doubt.tickets);
+        mq_hold(queue, doubt.tickets);
     else
         queue->notice = "the reply to a claim was lost, and its messages may be lost with it";
     return MQ_OK;
@@ -184,20 +192,19 @@ static mq_status glance(mq_queue *queue, const mq_wait *wait) {
 
 static bool can_claim_unseen(const mq_queue *queue, const mq_demand *demand) {
     const uint64_t count = demand->more ? 1 : mq_min(demand->wanted, MQ_BATCH);
+    const double now = mq_now();
     const mq_slot_state next = mq_window_state(&queue->window, queue->view.tail + 1);
     return (next == MQ_SLOT_KEPT || (next != MQ_SLOT_EMPTY && queue->receiver.flowing)) &&
            mq_backlog(queue) >= count && !is_crowded(queue, mq_min(demand->wanted, MQ_BATCH)) &&
-           !mq_slots_may_be_reused(queue) && mq_now() - queue->window.read_at < VIEW_LIFETIME;
+           !mq_slots_may_be_reused(queue) && now - queue->window.read_at < VIEW_LIFETIME &&
+           (demand->leased || now - queue->view.tail_at < SILENCE_MAX);
 }
 
 /* MQ_TAKEN asks for another round. */
 static mq_status claim_once(mq_queue *queue, const mq_demand *demand) {
-    mq_status status = MQ_OK;
-    if (queue->receiver.doubt.tickets.count > 0) {
-        status = resolve_doubt(queue);
-        if (status != MQ_OK || queue->receiver.held.count > 0)
-            return status;
-    }
+    mq_status status = mq_claim_resolve(queue);
+    if (status != MQ_OK || queue->receiver.held.count > 0)
+        return status;
     if (demand->more && mq_backlog(queue) == 0)
         return MQ_NONE;
 

@@ -14,6 +14,11 @@ typedef struct {
 /* Reads the counters, and the slots from `first` on into the window. */
 mq_status mq_claim_look(mq_queue *queue, uint64_t first, uint64_t needed, bool read_ahead);
 
+void mq_hold(mq_queue *queue, mq_range tickets);
+
+/* Holds the tickets of a claim that got no reply, if they prove to be ours. */
+mq_status mq_claim_resolve(mq_queue *queue);
+
 /* Call it with no ticket held. On MQ_OK some are: at most `wanted`, or else a run of empty slots.
  */
 mq_status mq_claim(mq_queue *queue, const mq_demand *demand);

@@ -13,18 +13,10 @@ void mq_counter_keep(void *context, size_t index, const mq_item *item) {
     counter->garbled = !mq_decimal_value(item, &counter->value);
 }
 
-mq_status mq_counter_replace(mq_queue *queue, const mq_key *key, const mq_counter *seen,
-                             uint64_t value) {
-    char digits[MQ_DIGITS_MAX];
-    const mq_item item = {
-        .bytes = digits, .length = mq_decimal_write(digits, value), .cas = seen->cas};
-    const mq_verb verb = !seen->exists ? MQ_ADD : seen->cas ? MQ_CAS : MQ_SET;
-    return mq_store_write(queue->store, verb, key, &item);
-}
-
 void mq_counters_forget(mq_queue *queue) {
     mq_window_clear(&queue->window);
     queue->receiver = (mq_receiver){.uncounted = queue->receiver.uncounted};
+    mq_buffer_clear(&queue->unmarked);
     queue->sweeper.due_at = 0;
     queue->sweeper.tail = (mq_sighting){0};
     queue->sweeper.covered = 0;

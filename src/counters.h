@@ -23,10 +23,6 @@ mq_visitor mq_counter_keep;
  * round trip, and so are the deletes of delivered slots. */
 mq_status mq_counters_read(mq_queue *queue, const mq_query *more);
 
-/* Sets a counter unless it has changed since it was `seen`. */
-mq_status mq_counter_replace(mq_queue *queue, const mq_key *key, const mq_counter *seen,
-                             uint64_t value);
-
 /* Notes where the tail stood before this process's own claim, if any. */
 void mq_counters_see_tail(mq_queue *queue, uint64_t tail);
 

@@ -13,6 +13,10 @@ size_t mq_decimal_write(char *out, uint64_t number) {
     return sizeof digits - start;
 }
 
+mq_item mq_decimal_item(char digits[MQ_DIGITS_MAX], uint64_t number) {
+    return (mq_item){.bytes = digits, .length = mq_decimal_write(digits, number)};
+}
+
 bool mq_decimal_read(mq_text *text, uint64_t *number) {
     size_t at = 0;
     uint64_t value = 0;

@@ -10,6 +10,9 @@
  * hence no snprintf. */
 size_t mq_decimal_write(char *out, uint64_t number);
 
+/* An item that holds `number`, written to `digits`. */
+mq_item mq_decimal_item(char digits[MQ_DIGITS_MAX], uint64_t number);
+
 /* Takes a number, and the spaces after it, off the front of `text`. */
 bool mq_decimal_read(mq_text *text, uint64_t *number);
 

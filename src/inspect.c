@@ -98,11 +98,8 @@ mq_status mq_queue_clear(mq_queue *queue, uint64_t *dropped) {
         status = mq_queue_take(queue, mq_max(left, 1), true, &wait);
         if (status == MQ_AGAIN)
             mq_sleep(wait.pause);
-        if (status == MQ_OK) {
-            const size_t ready = mq_queue_ready(queue);
-            mq_queue_consume(queue, ready);
-            *dropped += ready;
-        }
+        for (; mq_queue_is_ready(queue); ++*dropped)
+            mq_queue_consume(queue);
     }
     return mq_failed(status) ? status : mq_counters_read(queue, NULL);
 }

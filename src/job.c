@@ -20,7 +20,7 @@ typedef struct {
     mq_buffer *bytes;
     bool stored;
     mq_item body;
-    mq_counter attempts; /* not stored for the first */
+    mq_counter attempts;
 } record;
 
 static void forget_record(void *context) {
@@ -85,10 +85,9 @@ static mq_status erase(mq_queue *queue, mq_job *job) {
     mq_key key;
     mq_slots_key(&key, queue, job->slot);
     mq_status status = mq_store_delete_quietly(store, &key);
-    if (status == MQ_OK && job->attempts > 1) {
-        job_key(&key, queue, "attempts", job->slot);
+    job_key(&key, queue, "attempts", job->slot);
+    if (status == MQ_OK)
         status = mq_store_delete_quietly(store, &key);
-    }
     if (status == MQ_OK)
         status = mq_store_delete(store, &job->lease.key);
     job->finished = !mq_failed(status);
@@ -106,36 +105,39 @@ static mq_status move_to_failed(mq_queue *queue, mq_job *job, const mq_item *bod
     return status == MQ_NONE ? MQ_OK : status;
 }
 
-/* The job has been handed out before. MQ_TAKEN if it is not to run now. */
-static mq_status count_attempt(mq_queue *queue, mq_job *job, record *found) {
-    mq_status status = MQ_OK;
-    /* A proxy may have read the slot just before the last worker finished. */
-    if (!mq_store_keeps_order(queue->store, &job->lease.key))
-        status = reread_record(queue, job, found);
-    if (status != MQ_OK)
-        return status;
-
-    job->attempts = mq_max(found->attempts.value, 1) + 1;
+/* MQ_TAKEN if the job has had all its attempts. */
+static mq_status count_attempt(mq_queue *queue, mq_job *job, const record *found, bool is_new) {
+    char digits[MQ_DIGITS_MAX];
+    const mq_key *key = &found->keys[ATTEMPTS_KEY];
+    job->attempts = found->attempts.value + 1;
+    const mq_item count = mq_decimal_item(digits, job->attempts);
     if (job->attempts > queue->limits.max_attempts) {
-        status = move_to_failed(queue, job, &found->body);
+        const mq_status status = move_to_failed(queue, job, &found->body);
         /* With no room in the failed queue, it stays where it is until the lease runs out. */
         return status == MQ_OK || mq_refused(status) ? MQ_TAKEN : status;
     }
-    char digits[MQ_DIGITS_MAX];
-    const mq_item count = {.bytes = digits, .length = mq_decimal_write(digits, job->attempts)};
-    return mq_store_write(queue->store, MQ_SET, &found->keys[ATTEMPTS_KEY], &count);
+    if (!is_new)
+        return mq_store_write_padded(queue->store, MQ_SET, key, &count, 0);
+    /* Worth no round trip: if this is lost, a job that fails gets one attempt more. */
+    mq_store_write_quietly(queue->store, MQ_SET, key, &count);
+    mq_store_flush(queue->store);
+    return MQ_OK;
 }
 
 /* MQ_NONE if the slot is empty, and MQ_TAKEN if its job is not this worker's to run. */
 static mq_status start(mq_queue *queue, uint64_t slot, bool is_new, mq_job *job, mq_item *body) {
     record found;
-    *job = (mq_job){.slot = slot, .attempts = 1, .ttl = job->ttl};
+    *job = (mq_job){.slot = slot, .ttl = job->ttl};
     job_key(&job->lease.key, queue, "job", slot);
     mq_status status = lease_record(queue, job, &found);
-    if (status == MQ_OK && (!is_new || found.attempts.exists))
-        status = count_attempt(queue, job, &found);
+    /* A proxy may have read the slot just before the last worker finished. */
+    if (status == MQ_OK && !is_new && !mq_store_keeps_order(queue->store, &job->lease.key))
+        status = reread_record(queue, job, &found);
+    if (status == MQ_OK)
+        status = count_attempt(queue, job, &found, is_new);
     if (status == MQ_OK) {
         job->slot_cas = found.body.cas;
+        job->session = queue->store->session;
         *body = found.body;
     }
     return status;
@@ -151,7 +153,7 @@ static mq_status start_abandoned(mq_queue *queue, mq_job *job, mq_item *body) {
         if (status == MQ_OK || mq_failed(status))
             return status;
         /* Another worker is going through the same list. Leave it a part, rather than trail it. */
-        if (job->attempts == 1 && mq_list_count(abandoned) == left && left > 1)
+        if (job->attempts == 0 && mq_list_count(abandoned) == left && left > 1)
             mq_list_truncate(abandoned, left - mq_store_random(queue->store) % (left / 2));
     }
     return MQ_NONE;
@@ -170,8 +172,10 @@ static mq_status start_claimed(mq_queue *queue, mq_job *job, mq_item *body) {
         if (status == MQ_OK)
             status = start(queue, receiver->held.first, true, job, body);
     }
-    /* Whatever these tickets still stand for, the sweep will find. */
-    receiver->held.count = 0;
+    /* Whatever these tickets still stand for, the sweep will find. On a full server they are kept,
+     * or else every further call would claim one more in vain. */
+    if (!mq_refused(status))
+        receiver->held.count = 0;
     receiver->flowing = status == MQ_OK;
     return status == MQ_NONE ? MQ_TAKEN : status;
 }
@@ -186,9 +190,9 @@ static mq_status start_next(mq_queue *queue, mq_wait *wait, mq_job *job, mq_item
     status = mq_claim(queue, &(mq_demand){.wanted = 1, .leased = true, .wait = wait});
     if (status == MQ_OK)
         return start_claimed(queue, job, body);
-    if (status != MQ_NONE || !queue->sweeper.has_suspects || wait->deadline > wait->started)
+    if (status != MQ_NONE || !queue->sweeper.has_suspects)
         return status;
-    /* A single try stays for the next sweep, as a short-lived worker would never see one. */
+    /* Stay for the next sweep, or a worker that lives for one call would never see one. */
     wait->pause = SUSPECT_PAUSE;
     return MQ_AGAIN;
 }
@@ -207,12 +211,19 @@ mq_status mq_job_reserve(mq_queue *queue, double ttl, mq_wait *wait, mq_job *job
 
 /* The lease has run out. The job is still this worker's if nobody has had it since. */
 static mq_status retake(mq_queue *queue, mq_job *job) {
+    /* After a restart, a low number and a CAS id can both stand for another message. */
+    if (job->slot < MQ_LOW_NUMBERS && job->session != queue->store->session)
+        return MQ_NONE;
     record found;
-    const mq_status status = lease_record(queue, job, &found);
-    if (status != MQ_OK ||
-        (found.body.cas == job->slot_cas && mq_max(found.attempts.value, 1) == job->attempts))
+    mq_job retaken = *job;
+    const mq_status status = lease_record(queue, &retaken, &found);
+    if (status != MQ_OK)
         return status;
-    const mq_status released = mq_lease_release(queue->store, &job->lease);
+    if (found.body.cas == job->slot_cas && found.attempts.value <= job->attempts) {
+        *job = retaken;
+        return MQ_OK;
+    }
+    const mq_status released = mq_lease_release(queue->store, &retaken.lease);
     return mq_failed(released) ? released : MQ_NONE;
 }
 
@@ -237,14 +248,19 @@ static mq_status secure(mq_queue *queue, mq_job *job) {
     return note_loss(job, status == MQ_NONE ? retake(queue, job) : status);
 }
 
+static mq_status finish(mq_queue *queue, mq_job *job) {
+    const mq_status status = secure(queue, job);
+    return status == MQ_OK ? erase(queue, job) : status;
+}
+
 mq_status mq_job_done(mq_queue *queue, mq_job *job) {
-    mq_status status = MQ_CUT;
-    for (int tries = 0; tries < 2 && status == MQ_CUT; tries++) {
-        status = secure(queue, job);
-        if (status == MQ_OK)
-            status = erase(queue, job);
-    }
-    return status;
+    mq_status status = finish(queue, job);
+    if (status != MQ_CUT)
+        return status;
+    /* If nothing is left within the lease's time, only the reply was lost. */
+    status = finish(queue, job);
+    return status == MQ_NONE && job->lease.holder == 0 && mq_now() < job->lease.ours_until ? MQ_OK
+                                                                                            : status;
 }
 
 mq_status mq_job_extend(mq_queue *queue, mq_job *job, double ttl) {

@@ -9,6 +9,7 @@
 typedef struct {
     uint64_t slot;
     uint64_t slot_cas; /* tells this message from a later one with the same number */
+    uint64_t session;
     uint64_t attempts;
     double ttl;
     mq_lease lease;

@@ -71,7 +71,7 @@ bool mq_lease_is_fresh(const mq_store *store, const mq_lease *lease, double age)
 static mq_status swap(mq_store *store, mq_lease *lease, uint32_t expiry) {
     record value;
     const mq_status status =
-        mq_store_write(store, MQ_CAS, &lease->key, compose(&value, store, lease, expiry));
+        mq_store_write_padded(store, MQ_CAS, &lease->key, compose(&value, store, lease, expiry), 0);
     lease->cas = 0;
     return status;
 }
@@ -99,14 +99,7 @@ mq_status mq_lease_renew(mq_store *store, mq_lease *lease, double ttl) {
 }
 
 mq_status mq_lease_release(mq_store *store, mq_lease *lease) {
-    mq_status status = rewrite(store, lease, MQ_EXPIRED);
-    /* A full server has no room even for an expired record. It evicts nothing either, so a lease
-     * that is ours and has time left is still ours a moment later. */
-    if (status == MQ_FULL && mq_now() < lease->ours_until) {
-        status = mq_lease_check(store, lease, NULL);
-        if (status == MQ_OK)
-            status = mq_store_delete(store, &lease->key);
-    }
+    const mq_status status = rewrite(store, lease, MQ_EXPIRED);
     if (mq_failed(status))
         mq_lease_disown(store, lease);
     return status;
@@ -138,13 +131,15 @@ mq_status mq_lease_take(mq_store *store, mq_lease *lease, double ttl, const mq_q
     record value;
     const mq_item *claim = compose(&value, store, lease, expiry_for(ttl));
     status = mq_store_write_quietly(store, MQ_ADD, &lease->key, claim);
+    if (status == MQ_DOWN)
+        return status;
     for (int tries = 0; tries < TRIES && (!mq_failed(status) || status == MQ_CUT); tries++) {
         reset(more->context);
         status = mq_lease_check(store, lease, more);
         if (status == MQ_TAKEN && is_stray(store, lease->holder))
             status = swap(store, lease, claim->expiry);
         else if (status == MQ_NONE)
-            status = mq_store_write(store, MQ_ADD, &lease->key, claim);
+            status = mq_store_write_padded(store, MQ_ADD, &lease->key, claim, 0);
         else if (!mq_failed(status))
             return status;
     }
@@ -168,6 +163,7 @@ static void note_owner(void *context, size_t index, const mq_item *item) {
     if (mq_decimal_read(&text, &token) && mq_decimal_read(&text, &owner->pid) &&
         mq_decimal_read(&text, &owner->since))
         memcpy(owner->host, text.bytes, mq_min(text.length, sizeof owner->host - 1));
+    owner->host[strcspn(owner->host, " ")] = '\0';
 }
 
 mq_status mq_lease_owner(mq_store *store, const mq_key *key, mq_owner *owner) {

@@ -60,7 +60,7 @@ mq_status mq_ledger_write(mq_queue *queue, const mq_ledger *ledger) {
     const mq_status status =
         text.incomplete || ledger->open.incomplete
             ? mq_fail_memory(queue->store)
-            : mq_store_write(queue->store, ledger->exists ? MQ_CAS : MQ_ADD, &key, &item);
+            : mq_store_write_padded(queue->store, ledger->exists ? MQ_CAS : MQ_ADD, &key, &item, 0);
     mq_buffer_free(&text);
     return status == MQ_CUT ? MQ_TAKEN : status;
 }

@@ -200,10 +200,9 @@ static mq_status draw_number(mq_lock *lock, uint64_t *number) {
     mq_status status = mq_store_increment(lock->store, &lock->fence_key, 1, number);
     for (int tries = 1; tries < FENCE_TRIES && (status == MQ_NONE || status == MQ_CUT); tries++) {
         char digits[MQ_DIGITS_MAX];
-        const mq_item start = {.bytes = digits,
-                               .length = mq_decimal_write(digits, mq_wall_microseconds()),
-                               .expiry = FENCE_EXPIRY};
-        status = mq_store_write(lock->store, MQ_ADD, &lock->fence_key, &start);
+        mq_item start = mq_decimal_item(digits, mq_wall_microseconds());
+        start.expiry = FENCE_EXPIRY;
+        status = mq_store_write_padded(lock->store, MQ_ADD, &lock->fence_key, &start, 0);
         if (!mq_failed(status))
             status = mq_store_increment(lock->store, &lock->fence_key, 1, number);
     }

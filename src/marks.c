@@ -5,23 +5,7 @@
 
 #include <string.h>
 
-enum { PADDING = 240, PADDING_MAX = 64 * PADDING };
-
 enum { CANDIDATES_MAX = 2 * 64 };
-
-mq_status mq_write_padded(mq_queue *queue, mq_verb verb, const mq_key *key, const uint64_t *numbers,
-                          size_t count, mq_item item) {
-    char text[PADDING_MAX];
-    memset(text, ' ', sizeof text);
-    for (size_t i = 0, at = 0; i < count; i++)
-        at += mq_decimal_write(text + at, numbers[i]) + 1;
-
-    mq_status status = MQ_FULL;
-    item.bytes = text;
-    for (item.length = PADDING; status == MQ_FULL && item.length <= sizeof text; item.length *= 2)
-        status = mq_store_write(queue->store, verb, key, &item);
-    return status;
-}
 
 static void mark_stem(mq_key *stem, const mq_queue *queue, mq_mark_kind kind) {
     mq_queue_key(stem, queue, kind == MQ_MARK_VOID ? "void" : "gone");
@@ -41,8 +25,14 @@ mq_status mq_mark(mq_queue *queue, mq_mark_kind kind, mq_range slots) {
     mq_key key;
     mark_stem(&stem, queue, kind);
     mq_key_numbered(&key, &stem, roundest(slots));
-    const uint64_t bounds[] = {slots.first, mq_range_last(slots)};
-    return mq_write_padded(queue, MQ_SET, &key, bounds, 2, (mq_item){.expiry = MQ_MARK_LIFETIME});
+
+    char text[MQ_PADDING];
+    memset(text, ' ', sizeof text);
+    mq_decimal_write(text + mq_decimal_write(text, slots.first) + 1, mq_range_last(slots));
+    const mq_item mark = {.bytes = text, .length = sizeof text, .expiry = MQ_MARK_LIFETIME};
+    /* A void mark only saves time, and must not use up the room that the others need. */
+    return kind == MQ_MARK_VOID ? mq_store_write(queue->store, MQ_SET, &key, &mark)
+                                : mq_store_write_padded(queue->store, MQ_SET, &key, &mark, 0);
 }
 
 typedef struct {
@@ -112,11 +102,13 @@ void mq_count_skipped(mq_queue *queue, uint64_t count) {
     queue->unreported_skips += count;
     *uncounted += count;
 
+    char digits[MQ_DIGITS_MAX];
+    const mq_item first = mq_decimal_item(digits, *uncounted);
     mq_key key;
     mq_queue_key(&key, queue, "skipped");
     mq_status status = mq_store_increment(queue->store, &key, *uncounted, &total);
     if (status == MQ_NONE)
-        status = mq_write_padded(queue, MQ_ADD, &key, uncounted, 1, (mq_item){0});
+        status = mq_store_write_padded(queue->store, MQ_ADD, &key, &first, MQ_PADDING);
     if (status == MQ_TAKEN)
         status = mq_store_increment(queue->store, &key, *uncounted, &total);
     if (status == MQ_OK)

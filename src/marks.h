@@ -11,12 +11,6 @@ typedef enum {
     MQ_MARK_GONE  /* the holder of these tickets has stopped waiting */
 } mq_mark_kind;
 
-/* Writes numbers with the expiry and CAS id of `item`, and with spaces after them. memcached
- * evicts, or with -M refuses, within a size class, and grants every class one page. The padding
- * keeps them out of the class of tiny messages, and grows to get past a full one. */
-mq_status mq_write_padded(mq_queue *queue, mq_verb verb, const mq_key *key, const uint64_t *numbers,
-                          size_t count, mq_item item);
-
 /* One key, however long the range. Ranges of one kind must not overlap. */
 mq_status mq_mark(mq_queue *queue, mq_mark_kind kind, mq_range slots);
 

@@ -42,6 +42,7 @@ static mq_status check_keys(mq_store *store, mq_queue_keys keys) {
 static void release_buffers(mq_queue *queue) {
     mq_window_release(&queue->window);
     mq_buffer_free(&queue->job_body);
+    mq_buffer_free(&queue->unmarked);
     mq_buffer_free(&queue->sweeper.open);
     mq_buffer_free(&queue->sweeper.abandoned);
 }

@@ -53,15 +53,21 @@ mq_status mq_queue_clear(mq_queue *queue, uint64_t *dropped);
 /* Sends up to MQ_BATCH messages in order, and says which are known to be stored. */
 mq_status mq_queue_send(mq_queue *queue, const mq_item *messages, size_t count, bool *stored);
 
-/* Receiving has two steps, so that a caller that is interrupted in between loses nothing.
+/* Receiving has two steps, so that a caller that cannot decode a message loses nothing.
  * mq_queue_take returns MQ_OK once some messages are ready, and MQ_NONE if the queue is empty.
  * With `more`, it goes on from the last take and does not ask the server for late arrivals. */
 mq_status mq_queue_take(mq_queue *queue, uint64_t wanted, bool more, mq_wait *wait);
 
-/* These three make no request. A message is valid until the next call that may make one. */
-size_t mq_queue_ready(const mq_queue *queue);
-mq_item mq_queue_message(const mq_queue *queue, size_t index);
-void mq_queue_consume(mq_queue *queue, size_t count);
+/* These three are about the next message taken, and make no request. Its bytes are valid until a call that may make one. */
+bool mq_queue_is_ready(const mq_queue *queue);
+mq_item mq_queue_message(const mq_queue *queue);
+void mq_queue_consume(mq_queue *queue);
+
+/* Deletes of consumed messages wait for the next request. After a batch, this sends them now. */
+void mq_queue_delete_consumed(mq_queue *queue);
+
+/* Sends a consumed message again, whatever `max_messages` says. */
+mq_status mq_queue_send_back(mq_queue *queue, const mq_item *message);
 
 /* Moves the first ready message to the failed queue, as plain bytes. */
 mq_status mq_queue_reject(mq_queue *queue);

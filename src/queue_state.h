@@ -29,8 +29,9 @@ typedef struct {
 } mq_view;
 
 typedef struct {
-    size_t accepted; /* the largest message that the server has taken */
-    size_t refused;  /* the smallest that it has refused since; 0 if none */
+    size_t accepted;   /* the largest message that the server has taken */
+    bool has_low_limit; /* it has refused a message as too large */
+    double full_until; /* it has been full lately */
     size_t pipeline; /* messages that can be stored well within the grace period */
     bool owes_read;  /* it is this sender's turn to keep the counters alive */
 } mq_sender;
@@ -85,6 +86,8 @@ struct mq_queue {
     mq_sweeper sweeper;
     mq_window window;
     mq_buffer job_body;
+    mq_buffer unmarked; /* first and count of each overdue range whose mark was refused */
+    double unmarked_at; /* of the last refusal */
     uint64_t unreported_skips;
     const char *notice;
     char warning[160];

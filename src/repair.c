@@ -1,5 +1,6 @@
 #include "repair.h"
 
+#include "decimal.h"
 #include "marks.h"
 #include "slots.h"
 
@@ -7,6 +8,7 @@ enum {
     ROUNDS_MAX = 200,
     NUMBER_DIGITS = 16, /* of the time in microseconds */
     HINT_MAX = 1 << 20, /* how far a remembered head is believed to be ahead */
+    EVICTED_MAX = 1 << 18, /* how far to search for a head that this process never saw */
     SEARCH_LIMIT = 4096 /* so many empty slots in a row end the search for stored ones */
 };
 
@@ -17,6 +19,15 @@ static const double OVERSHOOT_BACKOFF = 0.002;
  */
 static mq_status read_again(mq_status status) {
     return mq_failed(status) && status != MQ_CUT ? status : MQ_AGAIN;
+}
+
+/* Sets a counter unless it has changed since it was `seen`. */
+static mq_status replace(mq_queue *queue, const mq_key *key, const mq_counter *seen, uint64_t value) {
+    char digits[MQ_DIGITS_MAX];
+    mq_item item = mq_decimal_item(digits, value);
+    item.cas = seen->cas;
+    const mq_verb verb = !seen->exists ? MQ_ADD : seen->cas ? MQ_CAS : MQ_SET;
+    return mq_store_write_padded(queue->store, verb, key, &item, 0);
 }
 
 /* Searches upwards from `after`, and at least as far as `at_least`. */
@@ -63,10 +74,10 @@ static mq_status create(mq_queue *queue, const mq_counters *seen) {
         queue->view = (mq_view){0};
         survivors.first = first_number(queue) + 1;
     }
-    mq_status status = mq_counter_replace(queue, &queue->tail_key, &seen->tail,
+    mq_status status = replace(queue, &queue->tail_key, &seen->tail,
                                           mq_max(survivors.first - 1, queue->view.tail));
     if (status == MQ_OK)
-        status = mq_counter_replace(queue, &queue->head_key, &seen->head,
+        status = replace(queue, &queue->head_key, &seen->head,
                                     mq_max(mq_range_last(survivors), queue->view.head));
     return read_again(status);
 }
@@ -74,9 +85,9 @@ static mq_status create(mq_queue *queue, const mq_counters *seen) {
 static mq_status rebuild_head(mq_queue *queue, const mq_counters *seen) {
     const uint64_t known = known_head(queue, seen->tail.value);
     mq_range stored;
-    mq_status status = find_stored_above(queue, seen->tail.value, known, &stored);
+    mq_status status = find_stored_above(queue, seen->tail.value, known ? known : seen->tail.value + EVICTED_MAX, &stored);
     if (status == MQ_OK)
-        status = mq_counter_replace(queue, &queue->head_key, &seen->head,
+        status = replace(queue, &queue->head_key, &seen->head,
                                     mq_max(mq_range_last(stored), known));
     return read_again(status);
 }
@@ -95,7 +106,7 @@ static mq_status rebuild_tail(mq_queue *queue, const mq_counters *seen) {
             tail = stored.first - 1;
         top = bottom;
     }
-    return read_again(mq_counter_replace(queue, &queue->tail_key, &seen->tail, tail));
+    return read_again(replace(queue, &queue->tail_key, &seen->tail, tail));
 }
 
 /* Old senders have numbered from 1 again. What lies above the old tail is out of reach. */
@@ -103,7 +114,7 @@ static mq_status follow_restarted_head(mq_queue *queue, const mq_counters *seen)
     mq_range stranded;
     mq_status status = find_stored_above(queue, seen->tail.value, 0, &stranded);
     if (status == MQ_OK)
-        status = mq_counter_replace(queue, &queue->tail_key, &seen->tail, 0);
+        status = replace(queue, &queue->tail_key, &seen->tail, 0);
     if (status == MQ_OK)
         mq_count_skipped(queue, stranded.count);
     return read_again(status);
@@ -114,7 +125,7 @@ static mq_status mend_overshoot(mq_queue *queue, const mq_counters *seen, mq_rep
     mq_range surplus = mq_range_between(seen->head.value, seen->tail.value);
     mq_status status = MQ_FULL;
     if (seen->head.cas)
-        status = mq_counter_replace(queue, &queue->head_key, &seen->head, seen->tail.value);
+        status = replace(queue, &queue->head_key, &seen->head, seen->tail.value);
     if (status == MQ_FULL) {
         /* Without `cas`, clients that all add the difference would chase each other for ever. */
         repair->backed_off = !repair->backed_off;
@@ -169,6 +180,8 @@ mq_status mq_repair_counters(mq_queue *queue, mq_counters *seen, mq_repair *repa
         return create(queue, seen);
     if ((head_lost || tail_lost) && let_others_finish(repair))
         return MQ_AGAIN;
+    if (head_lost || tail_lost)
+        queue->notice = "the server has lost a counter; it was rebuilt from the stored messages";
     if (head_lost)
         return rebuild_head(queue, seen);
     if (tail_lost)

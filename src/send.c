@@ -21,6 +21,9 @@ enum {
 
 static const double KEEPALIVE_SECONDS = 30;
 
+/* For so long after a full server's refusal, every send is tried out first. */
+static const double FULL_MEMORY = 2;
+
 /* Time for the server to finish what it had read from a connection that has been closed. */
 static const double HANGUP_PAUSE = 0.02;
 
@@ -42,23 +45,20 @@ static size_t stored_size(const mq_item *message) {
 }
 
 static void note_outcome(mq_sender *sender, const mq_item *message, mq_status result) {
-    const size_t size = stored_size(message);
-    if (result == MQ_OK) {
-        sender->accepted = mq_max(sender->accepted, size);
-        if (size + 1 >= sender->refused)
-            sender->refused = 0;
-    } else if (mq_refused(result)) {
-        /* A full server may refuse any size. */
-        sender->refused = result == MQ_FULL ? 1 : size + 1;
-        sender->accepted = mq_min(sender->accepted, sender->refused - 1);
+    if (result == MQ_OK)
+        sender->accepted = mq_max(sender->accepted, stored_size(message));
+    if (result == MQ_TOO_LARGE) {
+        sender->accepted = mq_min(sender->accepted, stored_size(message) - 1);
+        sender->has_low_limit |= stored_size(message) <= SURE_ALONE;
     }
+    if (result == MQ_FULL)
+        sender->full_until = mq_now() + FULL_MEMORY;
 }
 
 static bool is_doubtful(const mq_sender *sender, const mq_item *message, size_t sure) {
     const size_t size = stored_size(message);
-    if (sender->refused == 1)
-        return true;
-    return size > sender->accepted && (size > sure || sender->refused > 0);
+    return (size > sender->accepted && (size > sure || sender->has_low_limit)) ||
+           mq_now() < sender->full_until;
 }
 
 /* Stores the message under a key as long as a slot's. A refusal here costs no ticket. */
@@ -131,6 +131,9 @@ static mq_status fit_queue(mq_queue *queue, batch *next) {
 
 static mq_status fit_time(mq_queue *queue, batch *next) {
     next->pipelined = false;
+    /* A server that was just full has room for few, and each ticket too many is a hole. */
+    if (mq_now() < queue->sender.full_until)
+        next->count = 1;
     if (next->count == 1)
         return MQ_OK;
     const mq_status status = mq_store_can_pipeline(queue->store);
@@ -270,11 +273,7 @@ static mq_status post(mq_queue *queue, batch *next) {
     if (mq_refused(status))
         status = handle_refusal(queue, next, status);
     for (size_t i = 0; i < next->count; i++)
-        if (next->results[i] == MQ_OK)
-            note_outcome(&queue->sender, next->messages[i], MQ_OK);
-    for (size_t i = 0; i < next->count; i++)
-        if (mq_refused(next->results[i]))
-            note_outcome(&queue->sender, next->messages[i], next->results[i]);
+        note_outcome(&queue->sender, next->messages[i], next->results[i]);
 
     const double took = mq_now() - next->started;
     learn_pace(&queue->sender, next, took);

@@ -13,6 +13,8 @@
 enum { INCREMENT_TRIES = 20 };
 static const double INCREMENT_PAUSE = 0.0005;
 
+enum { PADDING_MAX = 256 * MQ_PADDING };
+
 static void adopt_process(mq_store *store) {
     store->pid = getpid();
     store->random = mq_entropy();
@@ -173,6 +175,25 @@ mq_status mq_store_write(mq_store *store, mq_verb verb, const mq_key *key, const
         status = mq_store_report(store, key->server,
                                  mq_link_write(link_of(store, key), verb, key, item));
     while (status == MQ_CUT && verb != MQ_CAS);
+    return status;
+}
+
+mq_status mq_store_write_padded(mq_store *store, mq_verb verb, const mq_key *key,
+                                const mq_item *item, size_t least) {
+    mq_status status = item->length >= least ? mq_store_write(store, verb, key, item) : MQ_FULL;
+    mq_item padded = *item;
+    for (padded.length = MQ_PADDING; status == MQ_FULL && padded.length <= PADDING_MAX;
+         padded.length *= 2) {
+        if (padded.length <= item->length)
+            continue;
+        char *text = malloc(padded.length);
+        if (!text)
+            return mq_fail_memory(store);
+        memset(text, ' ', padded.length);
+        padded.bytes = memcpy(text, item->bytes, item->length);
+        status = mq_store_write(store, verb, key, &padded);
+        free(text);
+    }
     return status;
 }
 

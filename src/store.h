@@ -9,7 +9,7 @@
 #include <sys/types.h>
 
 #define MQ_NAMESPACE_MAX 200
-#define MQ_STRAYS 8
+#define MQ_STRAYS 256
 
 /* One try for a stale connection, one to learn that `gets` is missing, and one for real. */
 #define MQ_STORE_TRIES 3
@@ -86,6 +86,12 @@ mq_status mq_store_may_write(mq_store *store, const mq_key *key);
 
 /* `set` and `add` are tried again after MQ_CUT, so an `add` may lose to itself. */
 mq_status mq_store_write(mq_store *store, mq_verb verb, const mq_key *key, const mq_item *item);
+
+/* memcached evicts, or with -M refuses, within a size class, and grants every class one page. This
+ * writes a note with spaces after it up to `least` bytes, and with more while the server is full. */
+#define MQ_PADDING 240U
+mq_status mq_store_write_padded(mq_store *store, mq_verb verb, const mq_key *key,
+                                const mq_item *item, size_t least);
 
 /* These are never tried again, as their answer decides who owns something. */
 mq_status mq_store_increment(mq_store *store, const mq_key *key, uint64_t step, uint64_t *value);

@@ -47,6 +47,7 @@ subtest 'a batch that dies' => sub {
     my $mq = fresh();
     for my $bad ( undef, \&fresh ) {
         isnt death_of( sub { $mq->send_many( 1, $bad, 3 ) } ), 'it did not die', 'on a bad message';
+        like $mq->error, qr/cannot[ ]be[ ]encoded/x, 'sets error';
         is_deeply [ $mq->length, $mq->unsent ], [ 0, 1, $bad, 3 ], 'has sent nothing';
     }
     my @batch = ( 1 .. 400, 'x' x 2e6, 401 .. 800 );
@@ -94,6 +95,8 @@ subtest 'peek' => sub {
     is_deeply [ $mq->peek ],     ['a'],               'at one';
     is_deeply [ $mq->peek(10) ], [ 'a', ['b'], 'c' ], 'at all, across a gap';
     is $mq->recv, 'a', 'takes nothing';
+    $server->put( $mq->{name} . ( $server->item( $mq->{tail} ) + 1 ), 'junk', 1 );
+    is_deeply [ $mq->peek ], ['c'], 'passes over what cannot be decoded';
 };
 
 subtest 'clear and stats' => sub {

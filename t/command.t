@@ -96,6 +96,13 @@ subtest 'recv' => sub {
     my @read = grep { s/\n\z//x } readline $pipe;
     ok !close($pipe) && ( $? & 127 ) == POSIX::SIGTERM,     'a signal ends it';
     ok eq_array( [ sort @read, @{ drain($mq) } ], \@sent ), 'and loses nothing';
+    is $server->statistic('curr_items'), 2, 'nor leaves anything';
+
+    @sent = ( "\x{263a}" x 1e6, "\x{263a}" );
+    MemQueue->new( 'q', { compress_threshold => 100 } )->send_many( 'first', @sent );
+    ($pipe) = piped(qw(-| recv q));
+    read $pipe, my $start, 10;
+    ok close($pipe) && eq_array( drain($mq), \@sent ), 'what it cannot write goes back as it was stored';
 };
 
 subtest 'length, stats and clear' => sub {
@@ -135,6 +142,12 @@ subtest 'lock' => sub {
     my $result = memqueue( qw(lock l --), $^X, ( map { "-I$_" } @INC ), '-e', $thief );
     fails $result, 'the lock was lost';
     is $result->[1], 'term', 'and the command is stopped';
+
+    my $doomed   = TestServer->new;
+    my $stubborn = '$SIG{TERM} = "IGNORE"; kill 9, shift; sleep 4; print "outlived"';
+    $result = memqueue( '--servers', $doomed->address, qw(lock --ttl 1 l), @perl, $stubborn, $doomed->pid );
+    fails $result, 'could not be renewed';
+    is $result->[1], q{}, 'the command does not outlive the lock';
 };
 
 subtest 'errors' => sub {

@@ -6,7 +6,7 @@ use warnings;
 use lib 't/lib';
 use MemQueue;
 use Test::More;
-use TestKit qw(death_of drain memcached_or_skip name warnings_of);
+use TestKit qw(death_of drain memcached_or_skip name take_ticket warnings_of);
 
 my $roomy = memcached_or_skip();
 
@@ -57,18 +57,46 @@ for my $size ( 5, 200, 3000 ) {
     };
 }
 
-subtest 'a lock can be released on a full server' => sub {
-    my $server = TestServer->new(qw(-m 4 -M));
+# A server on which no item of these sizes fits any more. `$first` runs while there is room.
+sub crammed {
+    my ( $first, @sizes ) = @_;
+    my $server = TestServer->new(qw(-m 2 -M));
     my $mq     = MemQueue->new( name(), $server->address );
-    my $lock   = $mq->lock('l');
-    my $length = length $server->item('MQ:lock:l');
-    my $filler = 0;
-    1 while $server->ask( join "\r\n",
-        map { sprintf "set f%08d 0 0 $length\r\n%s", $filler++, 'x' x $length } 1 .. 500 ) !~
-        /out[ ]of/x;
-    like death_of( sub { my $other = $mq->lock('m') } ), qr/full/x, 'a new lock is refused';
-    ok $lock->release, 'the old one is released';
-    is $lock->owner, undef, 'and gone';
+    $first->( $server, $mq );
+    for my $size (@sizes) {
+        my $filler = MemQueue->new( 'filler', $server->address );
+        death_of sub { $filler->send_many( ( 'x' x $size ) x 1000 ) while 1 };
+    }
+    return ( $server, $mq );
+}
+
+subtest 'locks and jobs where small items no longer fit' => sub {
+    my ( $server, $mq ) = crammed( sub { $_[1]->send_many( 1 .. 20 ) }, map { 10 * $_ } 0 .. 12 );
+    my $lock = $mq->lock('l');
+    ok $lock->fence && $lock->extend && $lock->owner->{host} !~ /[ ]/x && $lock->release, 'a lock works';
+    is_deeply [ map { $_->done && $_->body } map { $mq->reserve } 1 .. 20 ], [ 1 .. 20 ], 'so do jobs';
+};
+
+subtest 'a hole where no mark fits' => sub {
+    my $fill = sub { take_ticket(@_); $_[1]->send_many( map { $_ . 'x' x 240 } 1 .. 20 ) };
+    my ( $server, $mq ) = crammed( $fill, map { 240 * 2**$_ + 10 } 0 .. 8 );
+    my @warnings = warnings_of sub {
+        is scalar @{ drain($mq) }, 20, 'blocks nothing';
+        $mq->recv_wait(0.2);
+    };
+    like "@warnings", qr/skipped[ ]1[ ]/x, 'and is given up once there is room';
+};
+
+subtest 'a sender that outruns its receiver' => sub {
+    my $server = TestServer->new(qw(-m 2 -M));
+    my ( $sender, $receiver ) = map { MemQueue->new( 'pressed', $server->address ) } 1 .. 2;
+    my ( $sent, $received ) = ( 0, 0 );
+    for ( 1 .. 3000 ) {
+        $sent++ while $sender->send( 'x' x 1100 );
+        $received++ if $receiver->recv ne 'empty';
+    }
+    cmp_ok $receiver->length - ( $sent - $received ), '<', 10, 'leaves few holes';
+    is $received + @{ drain($receiver) }, $sent, 'and loses nothing';
 };
 
 subtest 'max_messages' => sub {

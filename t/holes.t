@@ -81,12 +81,28 @@ subtest 'one counter lost' => sub {
                     ? $server->put( "MEMQUEUE_${name}_$counter", 0 )
                     : $server->ask("delete MEMQUEUE_${name}_$counter");
                 $mq //= fresh($name);
-                is $mq->length, 600, "$counter, set to 0: $old_new, same object: $same_object";
+                my @warnings = warnings_of sub {
+                    is $mq->length, 600, "$counter, set to 0: $old_new, same object: $same_object";
+                };
+                like "@warnings", qr/lost[ ]a[ ]counter/x, 'with a warning';
                 $mq->send(1001);
                 is_deeply drain($mq), [ 401 .. 1001 ], 'all that is stored, and nothing stale';
             }
         }
     }
+};
+
+subtest 'a counter lost, and a new object' => sub {
+    my $name = name();
+    my $mq   = fresh($name);
+    take_ticket( $server, $mq, 20_000 );
+    $mq->send_many( 1 .. 300 );
+    $server->ask("delete $mq->{head}");
+    my $other = fresh($name);
+    warnings_of sub { is_deeply [ $other->recv_many(100) ], [ 1 .. 100 ], 'finds messages behind a gap' };
+
+    $server->ask("delete $mq->{tail}");
+    warnings_of sub { is_deeply drain( fresh($name) ), [ 100 .. 300 ], q{repeats only an idle receiver's last} };
 };
 
 subtest 'both counters lost' => sub {

@@ -6,6 +6,7 @@ use lib 't/lib';
 use MemQueue;
 use Test::More;
 use TestKit     qw(drain memcached_or_skip name now reap spawn take_ticket warnings_of);
+use TestProxy;
 use Time::HiRes qw(sleep);
 
 my $server = memcached_or_skip();
@@ -94,7 +95,7 @@ my %slow = (
             $mq->send('orphan');
             abandon($mq);
             sleep 3.2;
-            return [ $other->reserve->body ];
+            return [ $other->reserve( wait => 0.1 )->body ];
         }
     ],
     'a late worker whose job has passed on' => [
@@ -147,6 +148,30 @@ my %slow = (
                 last if $mq->reserve( wait => 0.2 ) || $mq->stats->{failed};
             }
             return [ @attempts, $mq->failed_queue->recv ];
+        }
+    ],
+    'a job whose claim got no reply' => [
+        [1],
+        sub {
+            my $proxy = TestProxy->new($server);
+            my $mq    = MemQueue->new( name(), $proxy->address, { max_attempts => 1 } );
+            $mq->send('unseen');
+            $proxy->lose_reply_to('^incr.*_tail');
+            return [ $mq->reserve( wait => 8 )->attempts ];
+        }
+    ],
+    'a late worker, and the same number on a restarted server' => [
+        [ 0, 'new' ],
+        sub {
+            my $own  = TestServer->new;
+            my $fill = sub { $own->put( "MEMQUEUE_q$_->[0]", $_->[1] ) for [ '_head', 1 ], [ '_tail', 0 ], [ 1, @_ ] };
+            $fill->('old');
+            my $mq  = MemQueue->new( 'q', $own->address );
+            my $job = $mq->reserve;
+            $own->restart;
+            $fill->('new');
+            sleep 1.1;    # past the time for which done relies on its lease
+            return [ 0 + $job->done, $mq->recv ];
         }
     ],
     'a job that is taken right after a flush' => [

@@ -8,7 +8,7 @@ use MemQueue;
 use Test::More;
 use TestKit qw(death_of drain memcached_or_skip name seconds_for warnings_of);
 use TestProxy;
-use Time::HiRes qw(ITIMER_REAL setitimer);
+use Time::HiRes qw(ITIMER_REAL setitimer sleep);
 
 my $server  = memcached_or_skip();
 my $address = $server->address;
@@ -79,6 +79,18 @@ subtest 'a claim that lands after its call has ended' => sub {
     }
 };
 
+subtest 'a hang that begins between calls' => sub {
+    my $name      = name();
+    my @receivers = map { MemQueue->new( $name, $address, { select_timeout => 0.1 } ) } 1 .. 3;
+    $receivers[0]->send_many( 1 .. 3000 );
+    my @got = map { $_->recv_many(10) } (@receivers) x 2;
+    $server->hang;
+    sleep 0.01;
+    like death_of( sub { $_->recv_many(10) } ), qr/timed[ ]out/x, 'times out' for @receivers;
+    $server->resume;
+    ok eq_array( [ @got, @{ drain( $receivers[0] ) } ], [ 1 .. 3000 ] ), 'and costs no receiver a message';
+};
+
 subtest 'lost replies' => sub {
     my $proxy = TestProxy->new($server);
     my $mq    = MemQueue->new( name(), $proxy->address );
@@ -93,6 +105,12 @@ subtest 'lost replies' => sub {
         $proxy->lose_reply_to($request);
         is_deeply [ @got, @{ drain($mq) } ], [ 1 .. 300 ], "recv survives the loss at $request";
     }
+    $mq->send('job');
+    my $job = $mq->reserve;
+    $proxy->lose_reply_to('^delete');
+    ok $job->done, 'so does done';
+
+    $mq = MemQueue->new( name(), $proxy->address );
     $mq->send_many( 1 .. 3 );
     $proxy->lose_reply_to('^incr.*_tail');
     like join( q{}, warnings_of sub { drain($mq) } ), qr/claim[ ]was[ ]lost/x,
@@ -104,8 +122,9 @@ subtest 'an acquire that lands after its call has ended' => sub {
     ok scalar $mq->lock('late'), 'a first hold';
     $server->hang;
     like death_of( sub { my $lock = $mq->lock('late') } ), qr/timed[ ]out/x, 'the next times out';
+    death_of sub { my $lock = $mq->lock('late') } for 1 .. 10;
     $server->resume;
-    ok scalar $mq->lock( 'late', wait => 1 ), 'and does not keep the third waiting';
+    ok scalar $mq->lock( 'late', wait => 1 ), 'and does not keep a later one waiting';
 };
 
 subtest 'one of several servers is down' => sub {

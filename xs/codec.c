@@ -18,7 +18,7 @@ bool mqx_is_plain(const mqx_handle *handle, SV *message) {
 mq_item mqx_encode(pTHX_ const mqx_handle *handle, SV *message) {
     mq_item item = {0};
     if (SvROK(message)) {
-        message = mqx_call(aTHX_ "MemQueue::Codec::freeze", message, NULL);
+        message = mqx_call(aTHX_ "MemQueue::Codec::freeze", message);
         item.flags = FLAG_STORABLE;
     }
     item.bytes = SvPV_nomg(message, item.length);
@@ -28,7 +28,7 @@ mq_item mqx_encode(pTHX_ const mqx_handle *handle, SV *message) {
         return item;
 
     SV *bytes = newSVpvn_flags(item.bytes, item.length, SVs_TEMP);
-    SV *packed = mqx_call(aTHX_ "MemQueue::Codec::compress", bytes, NULL);
+    SV *packed = mqx_call(aTHX_ "MemQueue::Codec::compress", bytes);
     if (SvOK(packed))
         item.flags |= FLAG_GZIP;
     item.bytes = SvPV_nomg(SvOK(packed) ? packed : bytes, item.length);
@@ -63,10 +63,10 @@ static SV *unpack(pTHX_ mqx_handle *handle, SV *bytes, uint32_t flags) {
     handle->decoding = true;
     SV *message = bytes;
     if (flags & FLAG_GZIP)
-        message = mqx_call(aTHX_ "MemQueue::Codec::decompress", message, NULL);
+        message = mqx_call(aTHX_ "MemQueue::Codec::decompress", message);
     if ((flags & FLAG_STORABLE) && SvOK(message)) {
         SvTAINTED_on(message);
-        message = mqx_call(aTHX_ "MemQueue::Codec::thaw", message, NULL);
+        message = mqx_call(aTHX_ "MemQueue::Codec::thaw", message);
     }
     message = SvOK(message) ? newSVsv(message) : NULL;
     FREETMPS;

@@ -12,6 +12,7 @@
 #include "job.h"
 #include "key.h"
 #include "queue.h"
+#include "range.h"
 
 /* The C side of a queue or lock object. It is made on first use, in each thread. */
 typedef struct {
@@ -20,11 +21,13 @@ typedef struct {
     mq_store *store;
     mq_queue *queue;
     mq_lock *lock;
+    AV *inbox;     /* see inbox.c */
+    AV *originals;
+    pid_t inbox_pid;
     bool utf8;
     NV compress_threshold;
     bool decoding;    /* Perl code is running that must not take messages */
     bool in_outage;   /* and the user has been warned */
-    UV calls;         /* tells whether Perl code has used the object meanwhile */
     mq_status status; /* of the last call */
     char error[MQ_ERROR_SIZE];
 } mqx_handle;
@@ -84,10 +87,10 @@ mq_wait mqx_lock_wait(pTHX_ SSize_t ax, SSize_t from, SSize_t items);
 
 /* report.c */
 void mqx_croak(pTHX_ const char *format, ...) __attribute__noreturn__;
-void mqx_warn(pTHX_ const char *text, bool may_die);
+void mqx_warn(pTHX_ const char *text);
 
-/* Passes on the core's warnings. */
-void mqx_warn_pending(pTHX_ mqx_handle *handle, bool may_die);
+/* Passes on the core's warnings, and runs any signal handler that is due. */
+void mqx_run_handlers(pTHX_ mqx_handle *handle);
 
 /* Records a failure for `error`. */
 mq_status mqx_note(mqx_handle *handle, mq_status status);
@@ -103,8 +106,8 @@ bool mqx_should_retry(pTHX_ mqx_handle *handle, mq_status status, const mq_wait 
 /* No signal handler runs until the enclosing LEAVE. */
 void mqx_defer_signals(pTHX);
 
-/* Calls a Perl sub with one or two arguments, and returns its mortal result. */
-SV *mqx_call(pTHX_ const char *name, SV *first, SV *second);
+/* Calls a Perl sub with one argument, and returns its mortal result. */
+SV *mqx_call(pTHX_ const char *name, SV *argument);
 
 /* codec.c */
 bool mqx_is_plain(const mqx_handle *handle, SV *message);
@@ -125,21 +128,35 @@ SV *mqx_decode(pTHX_ mqx_handle *handle, const mq_item *item);
 /* The last of the raw `reads`, decoded and mortal; undef if the cell has no value. */
 SV *mqx_cell_value(pTHX_ mqx_lock *lock, const mq_cell_version *version, AV *reads);
 
-/* messages.c */
+/* lists.c */
 AV *mqx_mortal_array(pTHX);
+
+/* Moves an array's elements to the stack, from ST(0) on, and returns how many. */
+SSize_t mqx_return_list(pTHX_ SSize_t ax, AV *list);
+
+/* send.c: MQ_NONE for undef. */
 mq_status mqx_send(pTHX_ mqx_queue *self, SV *message);
 void mqx_send_many(pTHX_ mqx_queue *self, SSize_t ax, SSize_t items);
 
-/* Returns a mortal array, which is empty unless `*status` is MQ_OK. */
-AV *mqx_receive(pTHX_ mqx_queue *self, uint64_t max, double wait, mq_status *status);
+/* inbox.c */
+size_t mqx_inbox_count(pTHX_ mqx_queue *self);
+void mqx_inbox_push(pTHX_ mqx_queue *self, SV *message, SV *original);
+SV *mqx_inbox_shift(pTHX_ mqx_queue *self);
+void mqx_inbox_drop(pTHX_ mqx_queue *self, size_t count);
+
+/* Sends what is in it to the back of the queue, as it was stored. */
+mq_status mqx_inbox_send_back(pTHX_ mqx_queue *self);
+
+/* receive.c: MQ_OK once the inbox has a message and no signal handler is due. */
+mq_status mqx_receive(pTHX_ mqx_queue *self, uint64_t max, double wait);
+
+/* Up to `max` messages from the inbox, in a mortal array. Those on loan stay in it too. */
+AV *mqx_hand_over(pTHX_ mqx_queue *self, uint64_t max, bool on_loan);
 AV *mqx_peek(pTHX_ mqx_queue *self, uint64_t max);
 SV *mqx_reserve(pTHX_ mqx_queue *self, mqx_times times);
 void mqx_refuse_if_decoding(pTHX_ const mqx_queue *self);
 
 /* The 2009 `recv` asked `length` first, which a subclass may override. */
 bool mqx_override_says_empty(pTHX_ mqx_queue *self);
-
-/* Moves an array's elements to the stack, from ST(0) on, and returns how many. */
-SSize_t mqx_return_list(pTHX_ SSize_t ax, AV *list);
 
 #endif

@@ -27,10 +27,15 @@ static int free_store(pTHX_ SV *settings, MAGIC *magic) {
 
 static int free_handle(pTHX_ SV *object, MAGIC *magic) {
     mqx_handle *handle = (mqx_handle *)magic->mg_ptr;
-    PERL_UNUSED_CONTEXT;
     PERL_UNUSED_ARG(object);
     if (handle) {
         dSAVE_ERRNO;
+        /* In the last phase of Perl's end, the inbox may have been freed already. */
+        if (!PL_in_clean_all) {
+            mqx_inbox_send_back(aTHX_ handle);
+            SvREFCNT_dec(handle->inbox);
+            SvREFCNT_dec(handle->originals);
+        }
         mq_queue_free(handle->queue);
         mq_lock_free(handle->lock);
         mq_store_release(handle->store);
@@ -160,7 +165,6 @@ static mqx_queue *queue_of(pTHX_ HV *object) {
     }
     const mq_queue_keys keys = {mqx_text(aTHX_ fields[0]), mqx_text(aTHX_ fields[1]),
                                 mqx_text(aTHX_ fields[2])};
-    self->calls++;
     if (self->queue && mq_queue_has_keys(self->queue, keys))
         return self;
 
@@ -168,6 +172,7 @@ static mqx_queue *queue_of(pTHX_ HV *object) {
     const mq_queue_limits limits = {(uint64_t)number(aTHX_ FIELD(self->spec, "max_messages")),
                                     (uint64_t)number(aTHX_ FIELD(self->spec, "max_attempts"))};
     mq_queue *queue = NULL;
+    mqx_check(aTHX_ self, mqx_inbox_send_back(aTHX_ self));
     mqx_check(aTHX_ self, mq_queue_new(&queue, self->store, keys, limits));
     mq_queue_free(self->queue);
     self->queue = queue;

@@ -1,22 +1,16 @@
 /* Errors, warnings and signals: the ways in which a call hands control to Perl. */
 #include "glue.h"
 
-static SV *call_with(pTHX_ const char *name, SV *first, SV *second, I32 flags) {
+SV *mqx_call(pTHX_ const char *name, SV *argument) {
     dSP;
     PUSHMARK(SP);
-    XPUSHs(first);
-    if (second)
-        XPUSHs(second);
+    XPUSHs(argument);
     PUTBACK;
-    call_pv(name, G_SCALAR | flags);
+    call_pv(name, G_SCALAR);
     SPAGAIN;
     SV *result = POPs;
     PUTBACK;
     return result;
-}
-
-SV *mqx_call(pTHX_ const char *name, SV *first, SV *second) {
-    return call_with(aTHX_ name, first, second, 0);
 }
 
 void mqx_croak(pTHX_ const char *format, ...) {
@@ -24,20 +18,32 @@ void mqx_croak(pTHX_ const char *format, ...) {
     va_start(arguments, format);
     SV *text = sv_2mortal(vnewSVpvf(format, &arguments));
     va_end(arguments);
-    mqx_call(aTHX_ "MemQueue::Report::fail", text, NULL);
+    mqx_call(aTHX_ "MemQueue::Report::fail", text);
     croak_sv(text);
 }
 
-void mqx_warn(pTHX_ const char *text, bool may_die) {
-    call_with(aTHX_ "MemQueue::Report::caution", sv_2mortal(newSVpv(text, 0)), NULL,
-              may_die ? 0 : G_EVAL | G_KEEPERR);
+void mqx_warn(pTHX_ const char *text) {
+    ENTER;
+    SAVETMPS;
+    mqx_call(aTHX_ "MemQueue::Report::caution", sv_2mortal(newSVpv(text, 0)));
+    FREETMPS;
+    LEAVE;
 }
 
-void mqx_warn_pending(pTHX_ mqx_handle *handle, bool may_die) {
-    for (const char *text; handle->queue && (text = mq_queue_next_warning(handle->queue));) {
+static bool warn_pending(pTHX_ mqx_handle *handle) {
+    bool warned = false;
+    for (const char *text; handle->queue && (text = mq_queue_next_warning(handle->queue)); warned = true) {
         const mq_text name = mq_queue_keys_of(handle->queue).slots;
-        mqx_warn(aTHX_ Perl_form(aTHX_ "%.*s: %s", (int)name.length, name.bytes, text), may_die);
+        mqx_warn(aTHX_ Perl_form(aTHX_ "%.*s: %s", (int)name.length, name.bytes, text));
     }
+    return warned;
+}
+
+void mqx_run_handlers(pTHX_ mqx_handle *handle) {
+    if (!warn_pending(aTHX_ handle) && !PL_sig_pending)
+        return;
+    PERL_ASYNC_CHECK();
+    mqx_inbox_count(aTHX_ handle); /* in case a handler has forked */
 }
 
 mq_status mqx_note(mqx_handle *handle, mq_status status) {
@@ -52,7 +58,7 @@ mq_status mqx_note(mqx_handle *handle, mq_status status) {
 bool mqx_check(pTHX_ mqx_handle *handle, mq_status status) {
     if (mq_failed(mqx_note(handle, status)))
         mqx_croak(aTHX_ "%s", handle->error);
-    mqx_warn_pending(aTHX_ handle, true);
+    warn_pending(aTHX_ handle);
     return status == MQ_OK;
 }
 
@@ -62,7 +68,7 @@ bool mqx_tolerate(pTHX_ mqx_handle *handle, mq_status status) {
     mqx_note(handle, status);
     if (!handle->in_outage) {
         handle->in_outage = true;
-        mqx_warn(aTHX_ handle->error, true);
+        mqx_warn(aTHX_ handle->error);
     }
     return false;
 }
@@ -70,14 +76,9 @@ bool mqx_tolerate(pTHX_ mqx_handle *handle, mq_status status) {
 bool mqx_should_retry(pTHX_ mqx_handle *handle, mq_status status, const mq_wait *wait) {
     if (status != MQ_AGAIN)
         return false;
-    ENTER;
-    SAVETMPS;
-    mqx_warn_pending(aTHX_ handle, true);
-    FREETMPS;
-    LEAVE;
-    PERL_ASYNC_CHECK();
+    mqx_run_handlers(aTHX_ handle);
     mq_sleep(wait->pause);
-    PERL_ASYNC_CHECK();
+    mqx_run_handlers(aTHX_ handle);
     return true;
 }
 

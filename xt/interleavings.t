@@ -64,7 +64,7 @@ for (
 {
     my ( $rule, $scenario, @mutation ) = @{$_};
     my ( undef, $output ) = simulate( mutant(@mutation), $scenario, 'random', 1, 20_000 );
-    like $output, qr/(?:lost|doubled|never[ ]done|updates).*seed[ ]\d+/x, "without $rule: $output";
+    like $output, qr/(?:lost|doubled|never[ ]done|updates|no[ ]end).*seed[ ]\d+/x, "without $rule: $output";
 }
 
 done_testing;

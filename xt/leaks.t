@@ -98,7 +98,7 @@ cmp_ok $ROUNDS * ( @living + @dying ), '>=', 1e6, 'calls';
 cmp_ok resident_bytes() - $before[0], '<', 16 * $ROUNDS, 'memory';
 is descriptors(), $before[1], 'descriptors';
 
-# Some state is replaced by every round, so a longer run is compared with a shorter one.
-is leaked_count( sub { play(200) } ), leaked_count( sub { play(100) } ), 'scalars';
+# A few scalars are state that the next round replaces.
+cmp_ok leaked_count( sub { play(400) } ), '<', 10, 'scalars';
 
 done_testing;

@@ -18,6 +18,12 @@ sub _open {
     my ( $class, $spec ) = @_;
     $spec->{name} = q{} . ( $spec->{name} // q{} );
     $spec->{ttl}  = $spec->{settings}{ttl} if !exists $spec->{ttl};
+
+    # Equal strings name one lock, and so do characters and their UTF-8. A cell's key is as given.
+    if ( !$spec->{of_cell} ) {
+        utf8::decode( $spec->{name} );
+        utf8::encode( $spec->{name} );
+    }
     my $self = bless {}, $class;
     _attach( $self, $spec );
     return $self;

@@ -27,12 +27,11 @@ static void receive_all(void) {
         sim_expect(status, "take");
         if (status == MQ_NONE && all_sent)
             break;
-        const size_t ready = status == MQ_OK ? mq_queue_ready(queue) : 0;
-        for (size_t i = 0; i < ready; i++) {
-            const mq_item item = mq_queue_message(queue, i);
+        for (; mq_queue_is_ready(queue); mq_queue_consume(queue)) {
+            const mq_item item = mq_queue_message(queue);
             note_delivery(&item, latest);
         }
-        mq_queue_consume(queue, ready);
+        mq_queue_delete_consumed(queue);
         if (sim_chance(100))
             mq_sleep(0.02);
     }

@@ -15,6 +15,7 @@ typedef struct {
     ucontext_t context;
     double wakes_at;
     double pace; /* its usual time for a command */
+    bool is_stalled;
     void (*body)(void);
 } actor;
 
@@ -86,10 +87,16 @@ void sim_command(void) {
         sim_drop(running->public.last_claim);
         mq_sleep(0);
     }
-    const double longest = sim_chance(sim_rules.stalls) ? sim_rules.longest_stall
-                           : sim_chance(100)            ? 20 * running->pace
-                                                        : running->pace;
-    mq_sleep(up_to(longest));
+    running->is_stalled = sim_chance(sim_rules.stalls);
+    const double usual = sim_chance(100) ? 20 * running->pace : running->pace;
+    mq_sleep(up_to(running->is_stalled ? sim_rules.longest_stall : usual));
+    running->is_stalled = false;
+}
+
+void sim_end_stalls(void) {
+    for (size_t i = 0; i < actor_count; i++)
+        if (actors[i].is_stalled)
+            actors[i].wakes_at = now + up_to(running->pace);
 }
 
 static void perform(void) {

@@ -121,6 +121,8 @@ static void assign(stored_item *item, const char *value, size_t length) {
     trace("store", &item->key, value, length);
     if (is_claim)
         sim_self()->last_claim = mq_range_between(before, number_in(item));
+    if (starts_with(&item->key, "MQ:gone") && sim_chance(500))
+        sim_end_stalls();
     if (slot_of(&item->key) && history_count < HISTORY_MAX) {
         history[history_count].slot = slot_of(&item->key);
         memcpy(history[history_count++].value, value, sizeof history->value);

@@ -38,6 +38,10 @@ void sim_spawn(void (*body)(void), bool mortal);
 void sim_run(void);
 sim_actor *sim_self(void);
 void sim_command(void);
+
+/* Chance alone seldom wakes a sender at the very moment at which it is given up. */
+void sim_end_stalls(void);
+
 unsigned sim_crashes(void);
 uint64_t sim_mortal_commands(void);
 _Noreturn void sim_fail(const char *format, ...) MQ_PRINTF(1);

@@ -24,20 +24,19 @@ sub run {
     local $SIG{CHLD} = sub { };                                         # ends a sleep
     my $child = _start( \@caught, @command );
 
-    my ( $renewed_at, $loss ) = _now();
+    # Without a renewal, the command must be gone by the time that the lock may be.
+    my $notice = min( $ttl / 3, $KILL_AFTER );
+    my $renewed_at = _now();
     while ( !_has_ended($child) ) {
-        kill shift @signals, $child->{target} while @signals;
-        if ( _now() - $renewed_at >= min( $ttl / 3, $LONGEST_RENEWAL ) ) {
-            my $now  = _now();
+        kill $_, $child->{target} for grep { !_reached_it_too( $child, $_ ) } splice @signals;
+        my $now = _now();
+        if ( $now - $renewed_at >= min( $ttl / 3, $LONGEST_RENEWAL ) ) {
             my $ours = eval { $lock->extend };
-            $renewed_at = $now                if $ours;
-            $loss       = 'the lock was lost' if defined $ours && !$ours;
-            $loss       = 'the lock could not be renewed: ' . MemQueue::Command::cause($@)
-                if !defined $ours && _now() - $renewed_at >= $ttl;
-        }
-        if ($loss) {
-            _stop($child);
-            die "$loss; the command was stopped\n";
+            $renewed_at = $now if $ours;
+            _stop( $child, $KILL_AFTER, 'the lock was lost' ) if defined $ours && !$ours;
+            if ( !$ours && _now() - $renewed_at >= $ttl - $notice ) {
+                _stop( $child, $notice, 'the lock could not be renewed: ' . MemQueue::Command::cause($@) );
+            }
         }
         sleep min( $ttl / 3, $TICK );
     }
@@ -57,7 +56,8 @@ sub _start {
     my $has_terminal = open my $terminal, '<', '/dev/tty';    ## no critic (RequireBriefOpen)
     my $pid = fork // die "cannot fork: $!\n";
     setpgrp $pid, $pid if !$has_terminal;
-    return { pid => $pid, target => $has_terminal ? $pid : -$pid } if $pid;
+    return { pid => $pid, target => -$pid } if $pid && !$has_terminal;
+    return { pid => $pid, target => $pid, terminal => $terminal } if $pid;
 
     local @SIG{ @{$caught} } = ('DEFAULT') x @{$caught};
     {
@@ -69,6 +69,13 @@ sub _start {
     return POSIX::_exit($status);
 }
 
+# The terminal sends its signals to the whole foreground group.
+sub _reached_it_too {
+    my ( $child, $signal ) = @_;
+    my $terminal = $child->{terminal};
+    return $terminal && $signal =~ /INT|QUIT/x && POSIX::tcgetpgrp( fileno $terminal ) == getpgrp;
+}
+
 sub _has_ended {
     my ($child) = @_;
     $child->{status} = $? if !defined $child->{status} && waitpid( $child->{pid}, WNOHANG ) > 0;
@@ -76,13 +83,13 @@ sub _has_ended {
 }
 
 sub _stop {
-    my ($child) = @_;
-    my $deadline = _now() + $KILL_AFTER;
+    my ( $child, $notice, $reason ) = @_;
+    my $deadline = _now() + $notice;
     kill 'TERM', $child->{target};
     sleep $TICK while !_has_ended($child) && _now() < $deadline;
     kill 'KILL', $child->{target} if $child->{target} < 0 || !_has_ended($child);
     sleep $TICK while !_has_ended($child);
-    return;
+    die "$reason; the command was stopped\n";
 }
 
 1;

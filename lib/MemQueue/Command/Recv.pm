@@ -31,6 +31,7 @@ sub run {
         $batch = min( $LARGEST_BATCH, 4 * @messages, 1 + int $BATCH_BYTES * @messages / $bytes );
     }
     if ( my $signal = $self->{signal} ) {
+        $queue->length;    # sends the last deletes
         local $SIG{$signal} = 'DEFAULT';
         kill $signal, $$;
     }
@@ -42,7 +43,7 @@ sub _take {
     my $left = $self->{wait};
     while ( _await_output($self) ) {
         my $slice    = min( $left, $WAIT_SLICE );
-        my @messages = $self->{queue}->recv_many( $count, wait => $slice );
+        my @messages = $self->{queue}->_borrow_many( $count, wait => $slice );
         return @messages if @messages || $slice == 0;
         $left -= $slice;
     }
@@ -73,10 +74,12 @@ sub _deliver {
         last if $written < length $text && !$problem && !_await_output($self);
     }
     $self->{printed} ||= $written;
-    return $written if $written == length $text;
-
-    shift @{$messages} while ( $written -= 1 + length shift @lines ) >= 0;
-    $self->{queue}->send_many( @{$messages} );
+    if ( $written == length $text ) {
+        $self->{queue}->_keep( scalar @lines );
+        return $written;
+    }
+    $self->{queue}->_keep( scalar grep { ( $written -= 1 + length ) >= 0 } @lines );
+    $self->{queue}->_send_back;
     die "cannot write: $problem\n" if $problem;
     return;
 }

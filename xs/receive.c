@@ -1,0 +1,164 @@
+/* From a queue to Perl, so that no Perl code that dies can lose a message. */
+#include "glue.h"
+
+void mqx_refuse_if_decoding(pTHX_ const mqx_queue *self) {
+    if (self->decoding)
+        mqx_croak(aTHX_ "the queue is in the middle of decoding a message");
+}
+
+static void warn_undecodable(pTHX_ mqx_queue *self, mq_status moved) {
+    mqx_warn(aTHX_ mq_refused(moved)
+                 ? Perl_form(aTHX_ "a message cannot be decoded, and was left in its slot: %s",
+                             self->store->error)
+                 : "a message cannot be decoded, and was moved to the failed queue");
+}
+
+/* Only for an inbox that is known to be this process's. */
+static uint64_t in_hand(const mqx_queue *self) {
+    return self->inbox ? (uint64_t)(AvFILLp(self->inbox) + 1) : 0;
+}
+
+/* Decoding runs Perl code, which may use the queue, so it works on a copy. */
+static mq_status accept_encoded(pTHX_ mqx_queue *self, const mq_item *item) {
+    ENTER;
+    SAVETMPS;
+    SV *original = sv_2mortal(mqx_raw(aTHX_ item));
+    SV *message = mqx_decode(aTHX_ self, item);
+    if (message) {
+        mqx_inbox_push(aTHX_ self, message, original);
+        mq_queue_consume(self->queue);
+    }
+    FREETMPS;
+    LEAVE;
+    if (message || !mq_queue_is_ready(self->queue))
+        return MQ_OK;
+
+    mq_status status = MQ_OK;
+    MQX_CALL(self, status, mq_queue_reject(self->queue));
+    if (status != MQ_OK && !mq_refused(status))
+        return status;
+    warn_undecodable(aTHX_ self, status);
+    return MQ_OK;
+}
+
+/* Moves ready messages to the inbox until it has `max`. */
+static mq_status accept_ready(pTHX_ mqx_queue *self, uint64_t max) {
+    mq_status status = MQ_OK;
+    while (status == MQ_OK && in_hand(self) < max && mq_queue_is_ready(self->queue)) {
+        const mq_item item = mq_queue_message(self->queue);
+        if (item.flags != 0) {
+            status = accept_encoded(aTHX_ self, &item);
+        } else {
+            mqx_inbox_push(aTHX_ self, mqx_decode(aTHX_ self, &item), NULL);
+            mq_queue_consume(self->queue);
+        }
+    }
+    return status;
+}
+
+/* A failure ends the batch, and is left for the next call to run into. */
+static void fill_batch(pTHX_ mqx_queue *self, uint64_t max) {
+    mq_wait wait = mq_wait_for(0);
+    mq_status status = MQ_OK;
+    while (status == MQ_OK && in_hand(self) < max) {
+        MQX_AWAIT(self, status, &wait, mq_queue_take(self->queue, max - mq_min(in_hand(self), max - 1), true, &wait));
+        if (status == MQ_OK)
+            status = accept_ready(aTHX_ self, max);
+        mqx_run_handlers(aTHX_ self);
+    }
+    mq_store_enter(self->store);
+    mq_queue_delete_consumed(self->queue);
+    mq_store_leave(self->store);
+}
+
+mq_status mqx_receive(pTHX_ mqx_queue *self, uint64_t max, double wait) {
+    mq_wait waiting = mq_wait_for(wait);
+    mqx_refuse_if_decoding(aTHX_ self);
+    if (max == 0)
+        return MQ_NONE;
+    do {
+        mq_status status = MQ_OK;
+        if (mqx_inbox_count(aTHX_ self) == 0) {
+            MQX_AWAIT(self, status, &waiting, mq_queue_take(self->queue, max, false, &waiting));
+            if (status == MQ_OK)
+                status = accept_ready(aTHX_ self, max);
+        }
+        if (in_hand(self) == 0 && status != MQ_OK)
+            return status;
+        if (in_hand(self) > 0 && max > 1)
+            fill_batch(aTHX_ self, max);
+        mqx_run_handlers(aTHX_ self);
+    } while (in_hand(self) == 0);
+    return MQ_OK;
+}
+
+AV *mqx_hand_over(pTHX_ mqx_queue *self, uint64_t max, bool on_loan) {
+    AV *messages = mqx_mortal_array(aTHX);
+    const uint64_t count = mq_min(in_hand(self), max);
+    av_extend(messages, (SSize_t)count);
+    for (uint64_t i = 0; i < count; i++)
+        av_push(messages, on_loan ? newSVsv(AvARRAY(self->inbox)[i]) : mqx_inbox_shift(aTHX_ self));
+    return messages;
+}
+
+bool mqx_override_says_empty(pTHX_ mqx_queue *self) {
+    GV *method = SvOBJECT(self->object)
+                     ? gv_fetchmethod_autoload(SvSTASH(self->object), "length", FALSE)
+                     : NULL;
+    if (!method || !isGV(method) || CvISXSUB(GvCV(method)))
+        return false;
+    dSP;
+    PUSHMARK(SP);
+    XPUSHs(sv_2mortal(newRV_inc((SV *)self->object)));
+    PUTBACK;
+    call_sv((SV *)GvCV(method), G_SCALAR);
+    SPAGAIN;
+    SV *length = POPs;
+    PUTBACK;
+    return !(SvNV(length) > 0);
+}
+
+/* Like `recv`, it passes over what cannot be decoded, and then asks for that many more. */
+AV *mqx_peek(pTHX_ mqx_queue *self, uint64_t max) {
+    AV *raws = mqx_mortal_array(aTHX);
+    AV *messages = mqx_mortal_array(aTHX);
+    const uint64_t own = mq_min(mqx_inbox_count(aTHX_ self), max);
+    for (uint64_t i = 0; i < own; i++)
+        av_push(messages, newSVsv(AvARRAY(self->inbox)[i]));
+
+    for (uint64_t asked = max - own, found = 0; asked > 0;) {
+        mq_status status = MQ_OK;
+        av_fill(messages, (SSize_t)own - 1);
+        MQX_CALL(self, status, mq_queue_peek(self->queue, asked, mqx_collect, raws));
+        mqx_check(aTHX_ self, status);
+        for (found = 0; AvFILLp(raws) >= 0; found++) {
+            const mq_item item = mqx_stored(aTHX_ AvARRAY(raws)[0]);
+            SV *message = (uint64_t)AvFILLp(messages) + 1 < max ? mqx_decode(aTHX_ self, &item) : NULL;
+            if (message)
+                av_push(messages, message);
+            SvREFCNT_dec(av_shift(raws));
+        }
+        asked = found == asked && (uint64_t)AvFILLp(messages) + 1 < max ? 2 * asked : 0;
+    }
+    return messages;
+}
+
+SV *mqx_reserve(pTHX_ mqx_queue *self, mqx_times times) {
+    mq_wait wait = mq_wait_for(times.wait);
+    mqx_refuse_if_decoding(aTHX_ self);
+    mqx_check(aTHX_ self, mqx_inbox_send_back(aTHX_ self));
+    for (;;) {
+        mq_job job;
+        mq_item item;
+        mq_status status = MQ_OK;
+        MQX_AWAIT(self, status, &wait, mq_job_reserve(self->queue, times.ttl, &wait, &job, &item));
+        SV *body = status == MQ_OK ? mqx_decode(aTHX_ self, &item) : NULL;
+        SV *reserved = body ? mqx_new_job(aTHX_ self, &job, body) : &PL_sv_undef;
+        if (!mqx_check(aTHX_ self, status) || body)
+            return reserved;
+
+        MQX_CALL(self, status, mq_job_reject(self->queue, &job));
+        if (mq_refused(status) || mqx_check(aTHX_ self, status))
+            warn_undecodable(aTHX_ self, status);
+    }
+}
