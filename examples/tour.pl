@@ -11,10 +11,10 @@ my $mq = MemQueue->new('tour');
 say 'A queue';
 $mq->send('hello');
 $mq->send( { to => 'world' } );
-say '  length: ', $mq->length;
-say '  recv:   ', $mq->recv;
+say '  length: ',                   $mq->length;
+say '  recv:   ',                   $mq->recv;
 say '  recv:   a hash with to => ', $mq->recv->{to};
-say '  recv:   ', $mq->recv;
+say '  recv:   ',                   $mq->recv;
 
 say 'Batches';
 say '  sent:     ', $mq->send_many( 1 .. 10_000 );
@@ -30,7 +30,7 @@ while ( my $job = $mq->reserve ) {
 say 'A lock';
 {
     my $lock = $mq->lock('tour');
-    say '  held by pid ', $lock->owner->{pid};
+    say '  held by pid ',   $lock->owner->{pid};
     say '  a second try: ', $mq->lock( 'tour', wait => 0 ) ? 'granted' : 'busy';
 }
 

@@ -16,13 +16,16 @@ my $cell = MemQueue::Cell->new("two-daemons-$$");
 $cell->set(0);
 
 # Without `update`, nothing keeps the other daemon out between the read and the write.
-my $add_one = $no_lock ? sub { $cell->set( $cell->get + 1 ) } : sub { $cell->update( sub { $_[0] + 1 } ) };
+my $add_one = $no_lock ? sub { $cell->set( $cell->get + 1 ) } : sub {
+    $cell->update( sub { $_[0] + 1 } );
+};
 
 for my $daemon ( 1, 2 ) {
     next if fork // die "fork: $!\n";
     my $start     = time;
     my $successes = grep { $add_one->() } 1 .. $updates;
-    printf "daemon %d: %d successes, %d waits, %.2f s\n", $daemon, $successes, $cell->waits, time - $start;
+    printf "daemon %d: %d successes, %d waits, %.2f s\n", $daemon, $successes, $cell->waits,
+        time - $start;
     exit;
 }
 1 while wait > 0;

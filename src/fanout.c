@@ -178,8 +178,6 @@ static mq_status set_pipelined(mq_store *store, const mq_key *keys, const mq_ite
 
 mq_status mq_set_many(mq_store *store, const mq_key *keys, const mq_item *const *items,
                       size_t count, bool pipelined, mq_status *results) {
-    for (size_t i = 0; i < count; i++)
-        results[i] = MQ_NONE;
     mq_status status = mq_store_may_write(store, &keys[count - 1]);
     if (status == MQ_OK && pipelined)
         return set_pipelined(store, keys, items, count, results);

@@ -10,8 +10,8 @@ mq_status mq_fetch(mq_store *store, const mq_query *query, const mq_query *more)
 /* A query that sets `found[i]` for each key that exists, and clears the rest. */
 mq_query mq_query_presence(const mq_key *keys, size_t count, bool *found);
 
-/* Stores up to MQ_BATCH items and returns the worst outcome. Each result is MQ_OK, a refusal,
- * MQ_NONE for an item that was never sent, or MQ_DOWN for one whose fate is unknown. */
+/* Stores up to MQ_BATCH items and returns the worst outcome. The result of each item that was sent
+ * becomes MQ_OK, a refusal, or MQ_DOWN if its fate is unknown. */
 mq_status mq_set_many(mq_store *store, const mq_key *keys, const mq_item *const *items,
                       size_t count, bool pipelined, mq_status *results);
 

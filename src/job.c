@@ -56,10 +56,11 @@ static mq_query record_query(mq_queue *queue, record *found, uint64_t slot) {
     return (mq_query){found->keys, JOB_KEYS, note_record, found};
 }
 
-/* MQ_NONE, with the lease deleted again, if the slot turns out to be empty. */
+/* MQ_NONE, with the job's other keys deleted again, if the slot turns out to be empty. */
 static mq_status check_stored(mq_queue *queue, const mq_job *job, const record *found) {
     if (found->stored)
         return found->bytes->incomplete ? mq_fail_memory(queue->store) : MQ_OK;
+    mq_store_delete_quietly(queue->store, &found->keys[ATTEMPTS_KEY]);
     mq_store_delete_quietly(queue->store, &job->lease.key);
     mq_store_flush(queue->store);
     return MQ_NONE;
@@ -105,36 +106,46 @@ static mq_status move_to_failed(mq_queue *queue, mq_job *job, const mq_item *bod
     return status == MQ_NONE ? MQ_OK : status;
 }
 
-/* MQ_TAKEN if the job has had all its attempts. */
-static mq_status count_attempt(mq_queue *queue, mq_job *job, const record *found, bool is_new) {
-    char digits[MQ_DIGITS_MAX];
-    const mq_key *key = &found->keys[ATTEMPTS_KEY];
+/* For a job that others may have had. MQ_TAKEN if it has had all its attempts. */
+static mq_status count_attempt(mq_queue *queue, mq_job *job, record *found) {
+    mq_status status = MQ_OK;
+    /* A proxy may have read the slot just before the last worker finished. */
+    if (!mq_store_keeps_order(queue->store, &job->lease.key))
+        status = reread_record(queue, job, found);
+    if (status != MQ_OK)
+        return status;
+
     job->attempts = found->attempts.value + 1;
-    const mq_item count = mq_decimal_item(digits, job->attempts);
     if (job->attempts > queue->limits.max_attempts) {
-        const mq_status status = move_to_failed(queue, job, &found->body);
+        status = move_to_failed(queue, job, &found->body);
         /* With no room in the failed queue, it stays where it is until the lease runs out. */
         return status == MQ_OK || mq_refused(status) ? MQ_TAKEN : status;
     }
-    if (!is_new)
-        return mq_store_write_padded(queue->store, MQ_SET, key, &count, 0);
-    /* Worth no round trip: if this is lost, a job that fails gets one attempt more. */
-    mq_store_write_quietly(queue->store, MQ_SET, key, &count);
-    mq_store_flush(queue->store);
-    return MQ_OK;
+    char digits[MQ_DIGITS_MAX];
+    const mq_item count = mq_decimal_item(digits, job->attempts);
+    return mq_store_write_padded(queue->store, MQ_SET, &found->keys[ATTEMPTS_KEY], &count, 0);
+}
+
+/* No sweep takes a job that has only just been claimed, so its first attempt can be counted in
+ * the packet that takes its lease. */
+static void count_first_attempt(mq_queue *queue, mq_job *job) {
+    mq_key key;
+    job_key(&key, queue, "attempts", job->slot);
+    mq_store_write_quietly(queue->store, MQ_SET, &key, &(mq_item){.bytes = "1", .length = 1});
+    job->attempts = 1;
 }
 
 /* MQ_NONE if the slot is empty, and MQ_TAKEN if its job is not this worker's to run. */
-static mq_status start(mq_queue *queue, uint64_t slot, bool is_new, mq_job *job, mq_item *body) {
+static mq_status start(mq_queue *queue, uint64_t slot, bool is_claimed, mq_job *job,
+                       mq_item *body) {
     record found;
     *job = (mq_job){.slot = slot, .ttl = job->ttl};
     job_key(&job->lease.key, queue, "job", slot);
+    if (is_claimed && mq_now() - queue->receiver.active_at < MQ_GRACE / 4)
+        count_first_attempt(queue, job);
     mq_status status = lease_record(queue, job, &found);
-    /* A proxy may have read the slot just before the last worker finished. */
-    if (status == MQ_OK && !is_new && !mq_store_keeps_order(queue->store, &job->lease.key))
-        status = reread_record(queue, job, &found);
-    if (status == MQ_OK)
-        status = count_attempt(queue, job, &found, is_new);
+    if (status == MQ_OK && job->attempts == 0)
+        status = count_attempt(queue, job, &found);
     if (status == MQ_OK) {
         job->slot_cas = found.body.cas;
         job->session = queue->store->session;
@@ -260,7 +271,7 @@ mq_status mq_job_done(mq_queue *queue, mq_job *job) {
     /* If nothing is left within the lease's time, only the reply was lost. */
     status = finish(queue, job);
     return status == MQ_NONE && job->lease.holder == 0 && mq_now() < job->lease.ours_until ? MQ_OK
-                                                                                            : status;
+                                                                                           : status;
 }
 
 mq_status mq_job_extend(mq_queue *queue, mq_job *job, double ttl) {

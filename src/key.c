@@ -12,16 +12,15 @@ static bool is_control(char byte) {
 
 mq_quote mq_printable(mq_text text) {
     mq_quote quote = {""};
-    const size_t shown = (sizeof quote.text - sizeof "...") / 4;
     size_t at = 0;
-    for (size_t i = 0; i < text.length && i < shown; i++) {
+    for (size_t i = 0; i < text.length && i < MQ_QUOTED_MAX; i++) {
         const unsigned byte = (unsigned char)text.bytes[i];
         if (is_control(text.bytes[i]))
             at += (size_t)snprintf(quote.text + at, sizeof quote.text - at, "\\x%02x", byte);
         else
             quote.text[at++] = text.bytes[i];
     }
-    if (text.length > shown)
+    if (text.length > MQ_QUOTED_MAX)
         memcpy(quote.text + at, "...", sizeof "...");
     return quote;
 }

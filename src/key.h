@@ -4,8 +4,10 @@
 
 #include "store.h"
 
+#define MQ_QUOTED_MAX 60
+
 typedef struct {
-    char text[4 * 60 + sizeof "..."];
+    char text[MQ_QUOTED_MAX * sizeof "\\xff"];
 } mq_quote;
 
 /* The start of `text`, with control bytes escaped, for a one-line error. */

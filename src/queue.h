@@ -58,7 +58,8 @@ mq_status mq_queue_send(mq_queue *queue, const mq_item *messages, size_t count, 
  * With `more`, it goes on from the last take and does not ask the server for late arrivals. */
 mq_status mq_queue_take(mq_queue *queue, uint64_t wanted, bool more, mq_wait *wait);
 
-/* These three are about the next message taken, and make no request. Its bytes are valid until a call that may make one. */
+/* These three are about the next message taken, and make no request. Its bytes are valid until a
+ * call that may make one. */
 bool mq_queue_is_ready(const mq_queue *queue);
 mq_item mq_queue_message(const mq_queue *queue);
 void mq_queue_consume(mq_queue *queue);

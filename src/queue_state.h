@@ -29,11 +29,11 @@ typedef struct {
 } mq_view;
 
 typedef struct {
-    size_t accepted;   /* the largest message that the server has taken */
+    size_t accepted;    /* the largest message that the server has taken */
     bool has_low_limit; /* it has refused a message as too large */
-    double full_until; /* it has been full lately */
-    size_t pipeline; /* messages that can be stored well within the grace period */
-    bool owes_read;  /* it is this sender's turn to keep the counters alive */
+    double full_until;  /* it has been full lately */
+    size_t pipeline;    /* messages that can be stored well within the grace period */
+    bool owes_read;     /* it is this sender's turn to keep the counters alive */
 } mq_sender;
 
 /* A claim that got no reply. */

@@ -6,10 +6,10 @@
 
 enum {
     ROUNDS_MAX = 200,
-    NUMBER_DIGITS = 16, /* of the time in microseconds */
-    HINT_MAX = 1 << 20, /* how far a remembered head is believed to be ahead */
+    NUMBER_DIGITS = 16,    /* of the time in microseconds */
+    HINT_MAX = 1 << 20,    /* how far a remembered head is believed to be ahead */
     EVICTED_MAX = 1 << 18, /* how far to search for a head that this process never saw */
-    SEARCH_LIMIT = 4096 /* so many empty slots in a row end the search for stored ones */
+    SEARCH_LIMIT = 4096    /* so many empty slots in a row end the search for stored ones */
 };
 
 static const double LOSS_POLL = 0.005;
@@ -22,7 +22,8 @@ static mq_status read_again(mq_status status) {
 }
 
 /* Sets a counter unless it has changed since it was `seen`. */
-static mq_status replace(mq_queue *queue, const mq_key *key, const mq_counter *seen, uint64_t value) {
+static mq_status replace(mq_queue *queue, const mq_key *key, const mq_counter *seen,
+                         uint64_t value) {
     char digits[MQ_DIGITS_MAX];
     mq_item item = mq_decimal_item(digits, value);
     item.cas = seen->cas;
@@ -75,20 +76,21 @@ static mq_status create(mq_queue *queue, const mq_counters *seen) {
         survivors.first = first_number(queue) + 1;
     }
     mq_status status = replace(queue, &queue->tail_key, &seen->tail,
-                                          mq_max(survivors.first - 1, queue->view.tail));
+                               mq_max(survivors.first - 1, queue->view.tail));
     if (status == MQ_OK)
         status = replace(queue, &queue->head_key, &seen->head,
-                                    mq_max(mq_range_last(survivors), queue->view.head));
+                         mq_max(mq_range_last(survivors), queue->view.head));
     return read_again(status);
 }
 
 static mq_status rebuild_head(mq_queue *queue, const mq_counters *seen) {
     const uint64_t known = known_head(queue, seen->tail.value);
     mq_range stored;
-    mq_status status = find_stored_above(queue, seen->tail.value, known ? known : seen->tail.value + EVICTED_MAX, &stored);
+    mq_status status = find_stored_above(queue, seen->tail.value,
+                                         known ? known : seen->tail.value + EVICTED_MAX, &stored);
     if (status == MQ_OK)
-        status = replace(queue, &queue->head_key, &seen->head,
-                                    mq_max(mq_range_last(stored), known));
+        status =
+            replace(queue, &queue->head_key, &seen->head, mq_max(mq_range_last(stored), known));
     return read_again(status);
 }
 

@@ -16,7 +16,7 @@ static const double INCREMENT_PAUSE = 0.0005;
 enum { PADDING_MAX = 256 * MQ_PADDING };
 
 static void adopt_process(mq_store *store) {
-    store->pid = getpid();
+    store->pid = mq_pid();
     store->random = mq_entropy();
     store->session = mq_store_random(store);
     memset(store->strays, 0, sizeof store->strays);
@@ -94,7 +94,7 @@ void mq_block_signals(sigset_t *before) {
 
 void mq_store_enter(mq_store *store) {
     mq_block_signals(&store->signals_outside);
-    if (store->pid == getpid())
+    if (store->pid == mq_pid())
         return;
     for (size_t i = 0; i < store->server_count; i++)
         mq_link_abandon(store->servers[i].link);

@@ -88,7 +88,8 @@ mq_status mq_store_may_write(mq_store *store, const mq_key *key);
 mq_status mq_store_write(mq_store *store, mq_verb verb, const mq_key *key, const mq_item *item);
 
 /* memcached evicts, or with -M refuses, within a size class, and grants every class one page. This
- * writes a note with spaces after it up to `least` bytes, and with more while the server is full. */
+ * writes a note with spaces after it up to `least` bytes, and with more while the server is full.
+ */
 #define MQ_PADDING 240U
 mq_status mq_store_write_padded(mq_store *store, mq_verb verb, const mq_key *key,
                                 const mq_item *item, size_t least);

@@ -1,17 +1,8 @@
 #include "sweep.h"
 
-#include "ledger.h"
-#include "slots.h"
+#include "survey.h"
 
-enum {
-    /* A stretch longer than this was not handed out as jobs: the numbers have started again, or
-     * `recv` has taken it. Only its ends are searched. */
-    STRETCH_MAX = 1 << 20,
-    STRETCH_START = 1 << 18,
-    STRETCH_END = 1 << 16,
-    COVER_EVERY = 1024,
-    WRITE_TRIES = 100
-};
+enum { COVER_EVERY = 1024, WRITE_TRIES = 100 };
 
 /* Sweeps take at most this share of a worker's time, as long as they stay within the longest
  * period. */
@@ -22,98 +13,14 @@ static const double PERIOD_MAX = 2;
  * clock, so it allows far more than the grace period. */
 static const uint64_t STAMP_AGE = 10000000;
 
-/* Sorts slots into finished ones and the rest. */
-typedef struct {
-    mq_queue *queue;
-    uint64_t settled; /* up to here, senders and first takers have had their time */
-    uint64_t pending[MQ_BATCH];
-    size_t pending_count;
-    mq_buffer open;      /* unfinished, and settled */
-    mq_buffer abandoned; /* those of them without a lease */
-    uint64_t unfinished;
-    bool has_suspects;
-    mq_status status;
-} survey;
-
-static void examine_pending(survey *jobs) {
-    mq_queue *queue = jobs->queue;
-    const size_t count = jobs->pending_count;
-    mq_key keys[MQ_BATCH];
-    bool leased[MQ_BATCH];
-    bool stored[MQ_BATCH];
-    jobs->pending_count = 0;
-    if (count == 0 || jobs->status != MQ_OK)
-        return;
-
-    mq_key stem;
-    mq_queue_key(&stem, queue, "job");
-    for (size_t i = 0; i < count; i++)
-        mq_slots_companion(&keys[i], queue, &stem, jobs->pending[i]);
-    mq_query query = mq_query_presence(keys, count, leased);
-    jobs->status = mq_fetch(queue->store, &query, NULL);
-
-    size_t unleased = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!leased[i])
-            mq_slots_key(&keys[unleased++], queue, jobs->pending[i]);
-    query = mq_query_presence(keys, unleased, stored);
-    if (jobs->status == MQ_OK)
-        jobs->status = mq_fetch(queue->store, &query, NULL);
-
-    for (size_t i = 0, next = 0; i < count; i++) {
-        if (!leased[i] && !stored[next++])
-            continue;
-        jobs->unfinished++;
-        if (jobs->pending[i] > jobs->settled) {
-            jobs->has_suspects |= !leased[i];
-            continue;
-        }
-        mq_list_push(&jobs->open, jobs->pending[i]);
-        if (!leased[i])
-            mq_list_push(&jobs->abandoned, jobs->pending[i]);
-    }
-}
-
-static void examine(survey *jobs, uint64_t slot) {
-    jobs->pending[jobs->pending_count++] = slot;
-    if (jobs->pending_count == MQ_BATCH)
-        examine_pending(jobs);
-}
-
-static void examine_all(survey *jobs, mq_range slots) {
-    for (uint64_t i = 0; i < slots.count && jobs->status == MQ_OK; i++)
-        examine(jobs, slots.first + i);
-}
-
-/* Goes over the ledger's open slots, and those from its `swept` up to `last`. */
-static mq_status take_survey(survey *jobs, const mq_ledger *ledger, uint64_t last) {
-    mq_range stretch = mq_range_between(ledger->swept, last);
-    for (size_t i = 0; i < mq_list_count(&ledger->open); i++)
-        examine(jobs, mq_list_at(&ledger->open, i));
-    if (stretch.count > STRETCH_MAX) {
-        jobs->settled = mq_max(jobs->settled, last - STRETCH_END);
-        examine_all(jobs, mq_range_shift(&stretch, STRETCH_START));
-        mq_range_shift(&stretch, stretch.count - STRETCH_END);
-    }
-    examine_all(jobs, stretch);
-    examine_pending(jobs);
-    if (jobs->status == MQ_OK && (jobs->open.incomplete || jobs->abandoned.incomplete))
-        return mq_fail_memory(jobs->queue->store);
-    return jobs->status;
-}
-
-static void end_survey(survey *jobs) {
-    mq_buffer_free(&jobs->open);
-    mq_buffer_free(&jobs->abandoned);
-}
-
 /* Jobs begin above `after`. A worker that knew a ledger which the server has lost restores it. */
 static void start_ledger(const mq_queue *queue, mq_ledger *ledger, uint64_t after) {
     const mq_sweeper *sweeper = &queue->sweeper;
     ledger->swept = after;
     ledger->tail = queue->view.tail;
     ledger->stamp = mq_wall_microseconds();
-    if (sweeper->swept_at > 0 && sweeper->swept <= after && after - sweeper->swept <= STRETCH_END) {
+    if (sweeper->swept_at > 0 && sweeper->swept <= after &&
+        after - sweeper->swept <= MQ_STRETCH_END) {
         ledger->swept = sweeper->swept;
         mq_buffer_append(&ledger->open, sweeper->open.bytes, sweeper->open.length);
     }
@@ -188,7 +95,7 @@ static void swap_buffers(mq_buffer *a, mq_buffer *b) {
 }
 
 /* A ledger that cannot be written only leaves more for the next sweep. */
-static mq_status record_survey(mq_queue *queue, mq_ledger *ledger, survey *jobs) {
+static mq_status record_survey(mq_queue *queue, mq_ledger *ledger, mq_survey *jobs) {
     const uint64_t now = mq_wall_microseconds();
     const bool is_news = jobs->settled > ledger->swept ||
                          jobs->open.length != ledger->open.length ||
@@ -201,7 +108,7 @@ static mq_status record_survey(mq_queue *queue, mq_ledger *ledger, survey *jobs)
     return mq_failed(status) && !mq_refused(status) ? status : MQ_OK;
 }
 
-static void remember(mq_sweeper *sweeper, mq_ledger *ledger, const survey *jobs) {
+static void remember(mq_sweeper *sweeper, mq_ledger *ledger, const mq_survey *jobs) {
     sweeper->swept = ledger->swept;
     swap_buffers(&sweeper->open, &ledger->open);
     sweeper->has_suspects = jobs->has_suspects;
@@ -216,7 +123,7 @@ mq_status mq_sweep(mq_queue *queue) {
         return MQ_OK;
 
     mq_ledger ledger = {0};
-    survey jobs = {.queue = queue};
+    mq_survey jobs = {.queue = queue};
     mq_status status = mq_store_require_expiry(queue->store, &queue->tail_key);
     if (status == MQ_OK)
         status = reach(queue, &ledger, 0, IF_NEEDED);
@@ -224,7 +131,7 @@ mq_status mq_sweep(mq_queue *queue) {
         /* A worker that is new, or comes rarely, may not be here for the next sweep. */
         const bool is_regular = sweeper->swept_at > 0 && started - sweeper->due_at < MQ_GRACE;
         jobs.settled = settled_ticket(queue, &ledger, started);
-        status = take_survey(&jobs, &ledger, is_regular ? jobs.settled : queue->view.tail);
+        status = mq_survey_take(&jobs, &ledger, is_regular ? jobs.settled : queue->view.tail);
     }
     if (status == MQ_OK)
         status = record_survey(queue, &ledger, &jobs);
@@ -236,18 +143,18 @@ mq_status mq_sweep(mq_queue *queue) {
                                                        MQ_GRACE, PERIOD_MAX);
     }
     mq_buffer_free(&ledger.open);
-    end_survey(&jobs);
+    mq_survey_free(&jobs);
     return status;
 }
 
 mq_status mq_sweep_count(mq_queue *queue, uint64_t *count) {
     mq_ledger ledger = {0};
-    survey jobs = {.queue = queue};
+    mq_survey jobs = {.queue = queue};
     mq_status status = mq_ledger_read(queue, &ledger);
     if (status == MQ_OK && ledger.exists)
-        status = take_survey(&jobs, &ledger, queue->view.tail);
+        status = mq_survey_take(&jobs, &ledger, queue->view.tail);
     *count = jobs.unfinished;
     mq_buffer_free(&ledger.open);
-    end_survey(&jobs);
+    mq_survey_free(&jobs);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "system.h"
 
+#include <pthread.h>
 #include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
@@ -33,4 +34,21 @@ uint64_t mq_entropy(void) {
     if (getentropy(&bits, sizeof bits) != 0)
         return mq_wall_microseconds() ^ ((uint64_t)getpid() << 44);
     return bits;
+}
+
+static pid_t current_pid;
+
+static void note_pid(void) {
+    current_pid = getpid();
+}
+
+static void watch_for_forks(void) {
+    if (pthread_atfork(NULL, NULL, note_pid) == 0)
+        note_pid();
+}
+
+pid_t mq_pid(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_for_forks);
+    return current_pid ? current_pid : getpid();
 }

@@ -93,7 +93,7 @@ subtest 'recv' => sub {
     sleep 0.3;
     cmp_ok $mq->length, '>', 1500, 'a slow reader leaves the backlog in the queue';
     kill 'TERM', $pid;
-    my @read = grep { s/\n\z//x } readline $pipe;
+    my @read = map { /(.*)\n/x } readline $pipe;
     ok !close($pipe) && ( $? & 127 ) == POSIX::SIGTERM,     'a signal ends it';
     ok eq_array( [ sort @read, @{ drain($mq) } ], \@sent ), 'and loses nothing';
     is $server->statistic('curr_items'), 2, 'nor leaves anything';
@@ -102,7 +102,8 @@ subtest 'recv' => sub {
     MemQueue->new( 'q', { compress_threshold => 100 } )->send_many( 'first', @sent );
     ($pipe) = piped(qw(-| recv q));
     read $pipe, my $start, 10;
-    ok close($pipe) && eq_array( drain($mq), \@sent ), 'what it cannot write goes back as it was stored';
+    ok close($pipe) && eq_array( drain($mq), \@sent ),
+        'what it cannot write goes back as it was stored';
 };
 
 subtest 'length, stats and clear' => sub {
@@ -145,7 +146,8 @@ subtest 'lock' => sub {
 
     my $doomed   = TestServer->new;
     my $stubborn = '$SIG{TERM} = "IGNORE"; kill 9, shift; sleep 4; print "outlived"';
-    $result = memqueue( '--servers', $doomed->address, qw(lock --ttl 1 l), @perl, $stubborn, $doomed->pid );
+    $result = memqueue( '--servers', $doomed->address, qw(lock --ttl 1 l),
+        @perl, $stubborn, $doomed->pid );
     fails $result, 'could not be renewed';
     is $result->[1], q{}, 'the command does not outlive the lock';
 };

@@ -73,12 +73,17 @@ sub crammed {
 subtest 'locks and jobs where small items no longer fit' => sub {
     my ( $server, $mq ) = crammed( sub { $_[1]->send_many( 1 .. 20 ) }, map { 10 * $_ } 0 .. 12 );
     my $lock = $mq->lock('l');
-    ok $lock->fence && $lock->extend && $lock->owner->{host} !~ /[ ]/x && $lock->release, 'a lock works';
-    is_deeply [ map { $_->done && $_->body } map { $mq->reserve } 1 .. 20 ], [ 1 .. 20 ], 'so do jobs';
+    ok $lock->fence && $lock->extend && $lock->owner->{host} !~ /[ ]/x && $lock->release,
+        'a lock works';
+    is_deeply [ map { $_->done && $_->body } map { $mq->reserve } 1 .. 20 ], [ 1 .. 20 ],
+        'so do jobs';
 };
 
 subtest 'a hole where no mark fits' => sub {
-    my $fill = sub { take_ticket(@_); $_[1]->send_many( map { $_ . 'x' x 240 } 1 .. 20 ) };
+    my $fill = sub {
+        take_ticket(@_);
+        $_[1]->send_many( map { $_ . 'x' x 240 } 1 .. 20 );
+    };
     my ( $server, $mq ) = crammed( $fill, map { 240 * 2**$_ + 10 } 0 .. 8 );
     my @warnings = warnings_of sub {
         is scalar @{ drain($mq) }, 20, 'blocks nothing';
@@ -90,7 +95,7 @@ subtest 'a hole where no mark fits' => sub {
 subtest 'a sender that outruns its receiver' => sub {
     my $server = TestServer->new(qw(-m 2 -M));
     my ( $sender, $receiver ) = map { MemQueue->new( 'pressed', $server->address ) } 1 .. 2;
-    my ( $sent, $received ) = ( 0, 0 );
+    my ( $sent,   $received ) = ( 0, 0 );
     for ( 1 .. 3000 ) {
         $sent++ while $sender->send( 'x' x 1100 );
         $received++ if $receiver->recv ne 'empty';

@@ -99,10 +99,13 @@ subtest 'a counter lost, and a new object' => sub {
     $mq->send_many( 1 .. 300 );
     $server->ask("delete $mq->{head}");
     my $other = fresh($name);
-    warnings_of sub { is_deeply [ $other->recv_many(100) ], [ 1 .. 100 ], 'finds messages behind a gap' };
+    warnings_of
+        sub { is_deeply [ $other->recv_many(100) ], [ 1 .. 100 ], 'finds messages behind a gap' };
 
     $server->ask("delete $mq->{tail}");
-    warnings_of sub { is_deeply drain( fresh($name) ), [ 100 .. 300 ], q{repeats only an idle receiver's last} };
+    warnings_of sub {
+        is_deeply drain( fresh($name) ), [ 100 .. 300 ], q{repeats only an idle receiver's last};
+    };
 };
 
 subtest 'both counters lost' => sub {

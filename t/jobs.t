@@ -5,7 +5,7 @@ use warnings;
 use lib 't/lib';
 use MemQueue;
 use Test::More;
-use TestKit     qw(drain memcached_or_skip name now reap spawn take_ticket warnings_of);
+use TestKit qw(drain memcached_or_skip name now reap spawn take_ticket warnings_of);
 use TestProxy;
 use Time::HiRes qw(sleep);
 
@@ -164,7 +164,10 @@ my %slow = (
         [ 0, 'new' ],
         sub {
             my $own  = TestServer->new;
-            my $fill = sub { $own->put( "MEMQUEUE_q$_->[0]", $_->[1] ) for [ '_head', 1 ], [ '_tail', 0 ], [ 1, @_ ] };
+            my $fill = sub {
+                $own->put( "MEMQUEUE_q$_->[0]", $_->[1] )
+                    for [ '_head', 1 ], [ '_tail', 0 ], [ 1, @_ ];
+            };
             $fill->('old');
             my $mq  = MemQueue->new( 'q', $own->address );
             my $job = $mq->reserve;

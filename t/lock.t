@@ -180,7 +180,8 @@ subtest 'fence' => sub {
 
 utf8::upgrade( my $upgraded = "caf\xe9" );
 my $queue = MemQueue->new( name(), $server->address );
-my $cafe = $queue->lock("caf\xe9");
-is $queue->lock( $_, wait => 0 ), undef, 'a name is the same lock in any form' for $upgraded, "caf\xc3\xa9";
+my $cafe  = $queue->lock("caf\xe9");
+is $queue->lock( $_, wait => 0 ), undef, 'a name is the same lock in any form'
+    for $upgraded, "caf\xc3\xa9";
 
 done_testing;

@@ -18,7 +18,7 @@ package Computed {
     sub FETCH { my ($self) = @_; return $self->{code}->() }
 }
 
-package Hooked {
+package Hooked {    ## no critic (ProhibitMultiplePackages)
     our ( $ON_FREEZE, $ON_THAW );
     sub STORABLE_freeze { $ON_FREEZE->() if $ON_FREEZE; return 'frozen' }
     sub STORABLE_thaw   { $ON_THAW->()   if $ON_THAW;   return }
@@ -30,7 +30,7 @@ subtest 'tied and overloaded values' => sub {
     tie my $counter, 'Computed', sub { ++$fetches };
     $mq->send($counter);
     $mq->send_many( $counter, 'plain', $counter );
-    $mq->send($1) if 'captured' =~ /(cap)/x;
+    if ( 'captured' =~ /(cap)/x ) { $mq->send($1) }
     $mq->send( substr 'substring', 0, 3 );
     is_deeply drain($mq), [ 1, 2, 'plain', 3, 'cap', 'sub' ], 'are read once each';
 

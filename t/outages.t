@@ -88,7 +88,8 @@ subtest 'a hang that begins between calls' => sub {
     sleep 0.01;
     like death_of( sub { $_->recv_many(10) } ), qr/timed[ ]out/x, 'times out' for @receivers;
     $server->resume;
-    ok eq_array( [ @got, @{ drain( $receivers[0] ) } ], [ 1 .. 3000 ] ), 'and costs no receiver a message';
+    ok eq_array( [ @got, @{ drain( $receivers[0] ) } ], [ 1 .. 3000 ] ),
+        'and costs no receiver a message';
 };
 
 subtest 'lost replies' => sub {
@@ -122,7 +123,8 @@ subtest 'an acquire that lands after its call has ended' => sub {
     ok scalar $mq->lock('late'), 'a first hold';
     $server->hang;
     like death_of( sub { my $lock = $mq->lock('late') } ), qr/timed[ ]out/x, 'the next times out';
-    death_of sub { my $lock = $mq->lock('late') } for 1 .. 10;
+    death_of sub { my $lock = $mq->lock('late') }
+        for 1 .. 10;
     $server->resume;
     ok scalar $mq->lock( 'late', wait => 1 ), 'and does not keep a later one waiting';
 };

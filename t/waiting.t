@@ -93,19 +93,27 @@ is_deeply numbers( $inner, $outer, @{ drain($mq) } ), [ 1 .. 3 ],
     'a handler that receives doubles nothing';
 
 $mq->send_many( 1 .. 3000 );
-interrupt( $dying, sub { death_of sub { $mq->recv_many(5000) } } );
-is_deeply [ $mq->length, $mq->peek(2), $mq->recv_many(3000) ], [ 3003, 1, 2, 1 .. 3000 ], 'a long batch waits too';
+interrupt(
+    $dying,
+    sub {
+        death_of sub { $mq->recv_many(5000) }
+    }
+);
+is_deeply [ $mq->length, $mq->peek(2), $mq->recv_many(3000) ], [ 3003, 1, 2, 1 .. 3000 ],
+    'a long batch waits too';
 is $mq->clear, 3, 'and can be cleared';
 
 my $nosy = sub { $Alarming::ARMED = $mq->length };
-is interrupt( $nosy, sub { $mq->recv } )->{number}, 1, 'a handler that uses the queue holds nothing up';
+is interrupt( $nosy, sub { $mq->recv } )->{number}, 1,
+    'a handler that uses the queue holds nothing up';
 $mq->clear;
 
 my $forked;
 my $got = interrupt( sub { $forked = fork // die "fork: $!\n" }, sub { $mq->recv } );
 POSIX::_exit( $got->{number} ) if !$forked;
 waitpid $forked, 0;
-is_deeply [ $got->{number}, $? >> 8, $mq->clear ], [ 1, 2, 1 ], 'a handler that forks doubles nothing';
+is_deeply [ $got->{number}, $? >> 8, $mq->clear ], [ 1, 2, 1 ],
+    'a handler that forks doubles nothing';
 
 take_ticket( $server, $mq );
 cmp_ok seconds_for( sub { $mq->recv_wait(0.01) } ), '<', 0.45,

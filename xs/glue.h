@@ -21,7 +21,7 @@ typedef struct {
     mq_store *store;
     mq_queue *queue;
     mq_lock *lock;
-    AV *inbox;     /* see inbox.c */
+    AV *inbox; /* see inbox.c */
     AV *originals;
     pid_t inbox_pid;
     bool utf8;

@@ -1,12 +1,13 @@
-/* Messages that have left the queue and not reached the caller. They wait here while signal handlers
- * run, so one that dies loses nothing. `originals` has the raw item of each that is not its own. */
+/* Messages that have left the queue and not reached the caller. They wait here while signal
+ * handlers run, so one that dies loses nothing. `originals` has the raw item of each that is not
+ * its own. */
 #include "glue.h"
 
 /* A forked child leaves them to its parent. */
 size_t mqx_inbox_count(pTHX_ mqx_queue *self) {
     if (!self->inbox || AvFILLp(self->inbox) < 0)
         return 0;
-    if (self->inbox_pid != getpid()) {
+    if (self->inbox_pid != mq_pid()) {
         av_clear(self->inbox);
         av_clear(self->originals);
     }
@@ -40,8 +41,9 @@ mq_status mqx_inbox_send_back(pTHX_ mqx_queue *self) {
     while (status == MQ_OK && mqx_inbox_count(aTHX_ self) > 0) {
         SV **original = av_fetch(self->originals, 0, 0);
         SV *message = AvARRAY(self->inbox)[0];
-        const mq_item item = original ? mqx_stored(aTHX_ *original)
-                                      : (mq_item){.bytes = SvPVX(message), .length = SvCUR(message)};
+        const mq_item item = original
+                                 ? mqx_stored(aTHX_ * original)
+                                 : (mq_item){.bytes = SvPVX(message), .length = SvCUR(message)};
         MQX_CALL(self, status, mq_queue_send_back(self->queue, &item));
         if (status == MQ_OK)
             mqx_inbox_drop(aTHX_ self, 1);

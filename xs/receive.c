@@ -61,7 +61,8 @@ static void fill_batch(pTHX_ mqx_queue *self, uint64_t max) {
     mq_wait wait = mq_wait_for(0);
     mq_status status = MQ_OK;
     while (status == MQ_OK && in_hand(self) < max) {
-        MQX_AWAIT(self, status, &wait, mq_queue_take(self->queue, max - mq_min(in_hand(self), max - 1), true, &wait));
+        MQX_AWAIT(self, status, &wait,
+                  mq_queue_take(self->queue, max - mq_min(in_hand(self), max - 1), true, &wait));
         if (status == MQ_OK)
             status = accept_ready(aTHX_ self, max);
         mqx_run_handlers(aTHX_ self);
@@ -133,7 +134,8 @@ AV *mqx_peek(pTHX_ mqx_queue *self, uint64_t max) {
         mqx_check(aTHX_ self, status);
         for (found = 0; AvFILLp(raws) >= 0; found++) {
             const mq_item item = mqx_stored(aTHX_ AvARRAY(raws)[0]);
-            SV *message = (uint64_t)AvFILLp(messages) + 1 < max ? mqx_decode(aTHX_ self, &item) : NULL;
+            SV *message =
+                (uint64_t)AvFILLp(messages) + 1 < max ? mqx_decode(aTHX_ self, &item) : NULL;
             if (message)
                 av_push(messages, message);
             SvREFCNT_dec(av_shift(raws));

@@ -32,7 +32,8 @@ void mqx_warn(pTHX_ const char *text) {
 
 static bool warn_pending(pTHX_ mqx_handle *handle) {
     bool warned = false;
-    for (const char *text; handle->queue && (text = mq_queue_next_warning(handle->queue)); warned = true) {
+    for (const char *text; handle->queue && (text = mq_queue_next_warning(handle->queue));
+         warned = true) {
         const mq_text name = mq_queue_keys_of(handle->queue).slots;
         mqx_warn(aTHX_ Perl_form(aTHX_ "%.*s: %s", (int)name.length, name.bytes, text));
     }

@@ -16,7 +16,8 @@ my %object_of;
 sub compile {
     my ( $source, $name ) = @_;
     my $object = "$dir/" . $name =~ tr{/}{-}r . '.o';
-    system( $Config{cc}, qw(-std=gnu11 -O2 -g -Isrc -c -o), $object, $source ) == 0 or BAIL_OUT($source);
+    system( $Config{cc}, qw(-std=gnu11 -O2 -g -Isrc -c -o), $object, $source ) == 0
+        or BAIL_OUT($source);
     return $object;
 }
 
@@ -34,7 +35,7 @@ sub mutant {
     my ( $source, $rule, $instead ) = @_;
     open my $in, '<', $source or BAIL_OUT("$source: $!");
     my $code = join q{}, readline $in;
-    close $in                    or BAIL_OUT("close: $!");
+    close $in                       or BAIL_OUT("close: $!");
     $code =~ s/\Q$rule\E/$instead/x or BAIL_OUT("$source has no '$rule'");
     my $file = File::Temp->new( SUFFIX => '.c' );
     print {$file} $code;
@@ -42,29 +43,53 @@ sub mutant {
     return { $source => compile( "$file", 'mutant' ) };
 }
 
-%object_of = map { $_ => compile( $_, $_ ) } grep { !m{src/(?:link|system)[.]c}x } glob 'src/*.c xt/sim/*.c';
+%object_of =
+    map { $_ => compile( $_, $_ ) } grep { !m{src/(?:link|system)[.]c}x } glob 'src/*.c xt/sim/*.c';
 
 my %seeds_of = ( queues => [ 10_000, 10 ], jobs => [ 2000, 5 ], cells => [ 2000, 2 ] );
 for my $scenario ( sort keys %seeds_of ) {
     for my $mode (qw(random crashes)) {
-        my ( $status, $output ) = simulate( {}, $scenario, $mode, $SEED, $SCALE * shift @{ $seeds_of{$scenario} } );
+        my ( $status, $output ) =
+            simulate( {}, $scenario, $mode, $SEED, $SCALE * shift @{ $seeds_of{$scenario} } );
         is $status, 0, "$scenario, $mode: $output";
     }
 }
 
 for (
-    [ 'the give-up mark',          'queues', 'src/receive.c', 'mq_mark(queue, MQ_MARK_GONE, overdue)', 'MQ_OK' ],
-    [ 'the look behind the mark',  'queues', 'src/receive.c', 'mq_slots_gap(queue, marked, NULL, &gap)', '(gap = marked.count, MQ_OK)' ],
-    [ 'the deciding delete',       'queues', 'src/receive.c', 'mq_store_delete(queue->store, &key)', 'MQ_OK' ],
-    [ q{the slow sender's check},  'queues', 'src/send.c',    'took >= MQ_GRACE / 2',                'false' ],
-    [ 'the overshoot repair',      'queues', 'src/repair.c',  'mend_overshoot(queue, seen, repair)', 'MQ_OK' ],
-    [ q{the slow sender's rewind}, 'jobs',   'src/send.c',    'mq_sweep_include(queue, sent->slots.first)', 'MQ_OK' ],
-    [ q{the cell's cas},           'cells',  'src/cell.c',    'version->exists ? MQ_CAS : MQ_ADD',   'MQ_SET' ],
+    [
+        'the give-up mark', 'queues',
+        'src/receive.c',    'mq_mark(queue, MQ_MARK_GONE, overdue)',
+        'MQ_OK'
+    ],
+    [
+        'the look behind the mark',
+        'queues',
+        'src/receive.c',
+        'mq_slots_gap(queue, marked, NULL, &gap)',
+        '(gap = marked.count, MQ_OK)'
+    ],
+    [
+        'the deciding delete', 'queues',
+        'src/receive.c',       'mq_store_delete(queue->store, &key)',
+        'MQ_OK'
+    ],
+    [ q{the slow sender's check}, 'queues', 'src/send.c', 'took >= MQ_GRACE / 2', 'false' ],
+    [
+        'the overshoot repair', 'queues',
+        'src/repair.c',         'mend_overshoot(queue, seen, repair)',
+        'MQ_OK'
+    ],
+    [
+        q{the slow sender's rewind},
+        'jobs', 'src/send.c', 'mq_sweep_include(queue, sent->slots.first)', 'MQ_OK'
+    ],
+    [ q{the cell's cas}, 'cells', 'src/cell.c', 'version->exists ? MQ_CAS : MQ_ADD', 'MQ_SET' ],
     )
 {
     my ( $rule, $scenario, @mutation ) = @{$_};
     my ( undef, $output ) = simulate( mutant(@mutation), $scenario, 'random', 1, 20_000 );
-    like $output, qr/(?:lost|doubled|never[ ]done|updates|no[ ]end).*seed[ ]\d+/x, "without $rule: $output";
+    like $output, qr/(?:lost|doubled|never[ ]done|updates|no[ ]end).*seed[ ]\d+/x,
+        "without $rule: $output";
 }
 
 done_testing;

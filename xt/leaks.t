@@ -5,15 +5,15 @@ use warnings;
 
 use lib 't/lib';
 use MemQueue;
-use POSIX qw(_SC_PAGESIZE sysconf);
+use POSIX           qw(_SC_PAGESIZE sysconf);
 use Test::LeakTrace qw(leaked_count);
 use Test::More;
 use TestKit qw(death_of take_ticket);
 
 my $server = TestServer->new;
-my $mq     = MemQueue->new( 'q', $server->address, { compress_threshold => 5000 } );
-my $capped = MemQueue->new( 'capped', $server->address, { max_messages => 1 } );
-my $down   = MemQueue->new( 'q', '/nonexistent' );
+my $mq     = MemQueue->new( 'q',      $server->address, { compress_threshold => 5000 } );
+my $capped = MemQueue->new( 'capped', $server->address, { max_messages       => 1 } );
+my $down   = MemQueue->new( 'q',      '/nonexistent' );
 my $lock   = MemQueue::Lock->new( 'l', $server->address );
 my $cell   = $mq->cell('c');
 my $ROUNDS = 32_000;
@@ -42,15 +42,19 @@ my @living = (
     sub { $down->error },
     sub { $down->unsent },
     sub { $mq->lock('scoped')->fence },
-    sub { $lock->synchronize( sub { $lock->owner } ) },
-    sub { $cell->update( sub { [1] } ) },
+    sub {
+        $lock->synchronize( sub { $lock->owner } );
+    },
+    sub {
+        $cell->update( sub { [1] } );
+    },
     sub { $cell->get },
     sub { $mq->failed_queue },
 );
 my @dying = (
     sub { $mq->send($bomb) },
     sub { $mq->send( \&death_of ) },
-    sub { $mq->send_many( 1, [2], $bomb ) },
+    sub { $mq->send_many( 1,   [2], $bomb ) },
     sub { $mq->send_many( [1], undef ) },
     sub { $mq->recv_many( 1, wait => 'x' ) },
     sub { $capped->send_many( 1, [2] ) },
@@ -58,7 +62,9 @@ my @dying = (
     sub { MemQueue->new( 'a b', $server->address ) },
     sub { MemQueue->new( 'q',   $server->address, 'bad:port' ) },
     sub { MemQueue::Lock->new( 'l', $server->address, { ttl => 0 } ) },
-    sub { $cell->update( sub { die "oops\n" } ) },
+    sub {
+        $cell->update( sub { die "oops\n" } );
+    },
     sub { MemQueue::recv( {} ) },
 );
 my @costly = (

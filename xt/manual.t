@@ -53,15 +53,18 @@ for my $path ( 'lib/MemQueue.pm', map { "lib/MemQueue/$_.pm" } qw(Cell Job Lock)
 shell_runs( 'bin/memqueue', $_ ) for text_of('bin/memqueue') =~ /^[ ]{4}\$[ ](.*)/gmx;
 
 my $readme = text_of('README.md');
-perl_runs( 'README.md', $_ )  for $readme =~ /^```perl\n(.*?)^```/gmsx;
-shell_runs( 'README.md', $_ ) for grep { !/$ELSEWHERE/x } map { split /\n/x } $readme =~ /^```sh\n(.*?)^```/gmsx;
+perl_runs( 'README.md', $_ ) for $readme =~ /^```perl\n(.*?)^```/gmsx;
+shell_runs( 'README.md', $_ )
+    for grep { !/$ELSEWHERE/x } map { split /\n/x } $readme =~ /^```sh\n(.*?)^```/gmsx;
 
 my $mq  = MemQueue->new('prefork');
-my $pid = open my $workers, q{-|}, $^X, qw(examples/prefork-worker.pl prefork 3) or die "open: $!\n";    ## no critic (RequireBriefOpen)
+my $pid = open my $workers, q{-|}, $^X, qw(examples/prefork-worker.pl prefork 3)
+    or die "open: $!\n";    ## no critic (RequireBriefOpen)
 $mq->send_many( 1 .. 50 );
 eventually sub { !$mq->length && !$mq->stats->{reserved} };
 kill 'TERM', $pid;
-is_deeply [ sort { $a <=> $b } map { /done[ ](\d+)/x } readline $workers ], [ 1 .. 50 ], 'the prefork example';
+is_deeply [ sort { $a <=> $b } map { /done[ ](\d+)/x } readline $workers ], [ 1 .. 50 ],
+    'the prefork example';
 ok close $workers, 'ends cleanly';
 
 done_testing;

@@ -12,11 +12,15 @@ use TestKit   qw(drain name run_perl);
 
 my @servers = map { TestServer->new } 1 .. 3;
 my ( $one, $two, $three ) = map { $_->address } @servers;
-my @messages = ( ( map { "m$_" } 1 .. 60 ), q{}, "\0\xff", [ 1, { a => "\x{43f}" } ], 'z' x 5000, [ 'z' x 5000 ] );
-my %setups   = (
+my @messages = (
+    ( map { "m$_" } 1 .. 60 ),
+    q{}, "\0\xff", [ 1, { a => "\x{43f}" } ],
+    'z' x 5000, [ 'z' x 5000 ]
+);
+my %setups = (
     'one server'  => [ [$one] ],
-    three         => [ [ $one, $two, $three ], compress_threshold => 100 ],
-    'and weights' => [ [ [ $one, 2 ], $two, [ $three, 4 ] ], namespace => 'ns:' ],
+    three         => [ [ $one,        $two, $three ],        compress_threshold => 100 ],
+    'and weights' => [ [ [ $one, 2 ], $two, [ $three, 4 ] ], namespace          => 'ns:' ],
 );
 
 for my $class ( OldQueue::classes() ) {
@@ -28,7 +32,8 @@ for my $class ( OldQueue::classes() ) {
             my $case = "$class, $setup, created by $creator";
 
             $old->send($_) for @messages;
-            is_deeply [ $new->length, drain($new) ], [ scalar @messages, \@messages ], "$case: old to new";
+            is_deeply [ $new->length, drain($new) ], [ scalar @messages, \@messages ],
+                "$case: old to new";
             $new->send($_) for @messages;
             $new->send_many(@messages);
             is_deeply [ $old->length, map { $old->recv } 0 .. 2 * @messages ],
@@ -39,7 +44,8 @@ for my $class ( OldQueue::classes() ) {
             $old->send('job');
             is $new->reserve->body, 'job', 'its messages can be jobs';
             $new->cell("cell$_")->set( [$_] ) for 1 .. 9;
-            is_deeply [ map { $old->{memd}->get("cell$_") } 1 .. 9 ], [ map { [$_] } 1 .. 9 ], 'it can read cells';
+            is_deeply [ map { $old->{memd}->get("cell$_") } 1 .. 9 ], [ map { [$_] } 1 .. 9 ],
+                'it can read cells';
         }
     }
 
@@ -64,7 +70,7 @@ for my $class ( OldQueue::classes() ) {
 for my $folder ( OldQueue::original_folder() ) {
     open my $file, '<', "$folder/example.pl" or die "example.pl: $!\n";
     my $script = join q{}, readline $file;
-    close $file                                    or die "close: $!\n";
+    close $file                               or die "close: $!\n";
     $script =~ s/127[.]0[.]0[.]1:11211/$one/x or die "the example has no server\n";
     my ( $status, undef, $printed ) = run_perl( $script, '-MMemQueue', q{-} );
     is_deeply [ $status, map { s/[ ]at[ ]-[ ]line.*//rx } split /\n/x, $printed ],

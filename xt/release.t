@@ -26,9 +26,10 @@ my @user     = $> == 0 ? ( getpwnam 'nobody' )[ 2, 3 ] : ();
 # Runs a shell command in a folder, as a user who is not root and sees nothing of this build.
 sub succeeds {
     my ( $folder, $command, $expected ) = @_;
-    my $pid = open( my $pipe, q{-|} ) // die "fork: $!\n";
+    my $pid = open( my $pipe, q{-|} ) // die "fork: $!\n";    ## no critic (RequireBriefOpen)
     if ( !$pid ) {
-        local %ENV = ( PATH => $ENV{PATH}, HOME => "$dir", MEMQUEUE_SERVERS => $ENV{MEMQUEUE_SERVERS} );
+        local %ENV =
+            ( PATH => $ENV{PATH}, HOME => "$dir", MEMQUEUE_SERVERS => $ENV{MEMQUEUE_SERVERS} );
         if (@user) {
             POSIX::setgid( $user[1] ) and POSIX::setuid( $user[0] ) or POSIX::_exit(1);
         }
@@ -43,10 +44,11 @@ pod_coverage_ok($_) for all_modules('lib');
 is $_->VERSION, $MemQueue::VERSION, "the version of $_" for all_modules('lib');
 changes_file_ok( 'Changes', { version => $MemQueue::VERSION } );
 all_minimum_version_ok( '5.014', { paths => [qw(lib bin t examples Makefile.PL)], no_plan => 1 } );
-is_deeply [ ExtUtils::Manifest::filecheck(), ExtUtils::Manifest::manicheck() ], [], 'MANIFEST is complete';
+is_deeply [ ExtUtils::Manifest::filecheck(), ExtUtils::Manifest::manicheck() ], [],
+    'MANIFEST is complete';
 
 {
-    local $ExtUtils::Manifest::Quiet = 1;    ## no critic (ProhibitPackageVars)
+    local $ExtUtils::Manifest::Quiet   = 1;    ## no critic (ProhibitPackageVars)
     local $ExtUtils::Manifest::Verbose = 0;    ## no critic (ProhibitPackageVars)
     manicopy( maniread(), "$dir/source", 'cp' );
 }
@@ -54,8 +56,10 @@ system( 'chown', '-R', "$user[0]:$user[1]", "$dir" ) == 0 or BAIL_OUT('chown') i
 
 my $server = TestServer->new;
 local $ENV{MEMQUEUE_SERVERS} = $server->address;
-succeeds "$dir/source", 'git init -q && git add . && git -c user.name=test -c user.email= commit -qm test';
-succeeds "$dir/source", 'perl Makefile.PL LIBS=-lnonexistent && test ! -e Makefile', qr/libmemcached-dev/x;
+succeeds "$dir/source",
+    'git init -q && git add . && git -c user.name=test -c user.email= commit -qm test';
+succeeds "$dir/source", 'perl Makefile.PL LIBS=-lnonexistent && test ! -e Makefile',
+    qr/libmemcached-dev/x;
 succeeds "$dir/source", 'perl Makefile.PL && make distcheck', qr/\A(?!.*(?:Not[ ]in|No[ ]such))/sx;
 succeeds "$dir/source", 'HARNESS_OPTIONS=j3 make disttest',   qr/^Result:[ ]PASS/mx;
 succeeds "$dir/source", "make dist && tar -xzf $release.tar.gz -C $dir";
@@ -67,7 +71,8 @@ chdir $checkout or BAIL_OUT("chdir: $!");
 
 my %source_of = ( tarball => "$dir/source/$release.tar.gz", git => "file://$dir/source/.git" );
 for my $kind ( sort keys %source_of ) {
-    succeeds $dir, "HARNESS_OPTIONS=j3 cpanm -v -L $dir/$kind $source_of{$kind}", qr/^Result:[ ]PASS/mx;
+    succeeds $dir, "HARNESS_OPTIONS=j3 cpanm -v -L $dir/$kind $source_of{$kind}",
+        qr/^Result:[ ]PASS/mx;
     succeeds q{/},
         "export PERL5LIB=$dir/$kind/lib/perl5; $dir/$kind/bin/memqueue send q $kind"
         . q{ && perl -MMemQueue -e 'print MemQueue->new("q")->recv'}, qr/\A$kind\z/x;

@@ -18,7 +18,8 @@ srand 3;
 for my $servers ( [ $all[0] ], \@all ) {
     for my $shape ( [ 1, 4 ], [ 4, 4 ], [ 8, 8 ] ) {
         my ( $senders, $receivers ) = @{$shape};
-        my %crowd = ( senders => $senders, receivers => $receivers, messages => 168_000 / $senders );
+        my %crowd =
+            ( senders => $senders, receivers => $receivers, messages => 168_000 / $senders );
         is_deeply run_crowd( %crowd, servers => $servers ), flawless(),
             "168,000 messages, ${senders}x$receivers on " . @{$servers};
     }
@@ -34,7 +35,13 @@ my $stop_often = sub {
         kill 'CONT', @pids;
     }
 };
-is_deeply run_crowd( servers => \@all, senders => 6, receivers => 4, messages => 30_000, meddle => $stop_often ),
+is_deeply run_crowd(
+    servers   => \@all,
+    senders   => 6,
+    receivers => 4,
+    messages  => 30_000,
+    meddle    => $stop_often
+    ),
     flawless(), 'stopped for seconds, again and again';
 
 subtest 'killed senders' => sub {
@@ -46,7 +53,8 @@ subtest 'killed senders' => sub {
     }
     my ( %count_of, $got );
     warnings_of sub { $got = drain($mq) };
-    is scalar( grep { /(\d+):(\d+)/x && $2 != ++$count_of{$1} } @{$got} ), 0, 'each is delivered up to its death';
+    is scalar( grep { /(\d+):(\d+)/x && $2 != ++$count_of{$1} } @{$got} ), 0,
+        'each is delivered up to its death';
     my $skipped = $mq->stats->{skipped};
     ok $skipped > 0 && $skipped <= 100, "and leaves at most one hole: $skipped in all";
 };
@@ -59,8 +67,8 @@ subtest 'a million messages in one call' => sub {
 
 for my $kills ( 0, 150 ) {
     subtest "20,000 jobs and $kills kills" => sub {
-        my $mq  = MemQueue->new( name(), $all[0], { max_attempts => 100 } );
-        my $log = File::Temp->new;
+        my $mq      = MemQueue->new( name(), $all[0], { max_attempts => 100 } );
+        my $log     = File::Temp->new;
         my $recruit = sub {
             spawn sub {
                 open my $append, '>>', "$log" or die "log: $!\n";    ## no critic (RequireBriefOpen)
@@ -78,7 +86,8 @@ for my $kills ( 0, 150 ) {
         my @runs = readline $log;
         my %done = map { $_ => 1 } @runs;
         is scalar keys %done, 20_000, 'every job is done';
-        cmp_ok @runs - 20_000, '<=', $kills, 'at most one per kill runs again: ' . ( @runs - 20_000 );
+        cmp_ok @runs - 20_000, '<=', $kills,
+            'at most one per kill runs again: ' . ( @runs - 20_000 );
     };
 }
 

@@ -15,18 +15,27 @@ my $proxy    = TestServer->launch(
     sub {
         my ($port) = @_;
         $config->seek( 0, 0 );
-        print {$config} "pool:\n  listen: 127.0.0.1:$port\n  hash: murmur\n  distribution: modula\n",
+        print {$config}
+            "pool:\n  listen: 127.0.0.1:$port\n  hash: murmur\n  distribution: modula\n",
             "  auto_eject_hosts: false\n  timeout: 500\n  servers:\n",
             map { '    - ' . $_->address . ":1\n" } @backends;
         $config->flush;
-        return ( qw(nutcracker -o /dev/null -a 127.0.0.1 -s), TestServer::free_port(), '-c', "$config" );
+        return ( qw(nutcracker -o /dev/null -a 127.0.0.1 -s),
+            TestServer::free_port(), '-c', "$config" );
     }
 );
 my $mq = MemQueue->new( name(), $proxy->address );
 
-is_deeply run_crowd( servers => [ $proxy->address ], senders => 4, receivers => 4, messages => 3000, batch => 20 ),
+is_deeply run_crowd(
+    servers   => [ $proxy->address ],
+    senders   => 4,
+    receivers => 4,
+    messages  => 3000,
+    batch     => 20
+    ),
     flawless(), 'single and batch calls in a crowd';
-like death_of( sub { $mq->send_many( 1 .. 300, 'x' x 2e6, 301 ) } ), qr/too[ ]large/x, 'a refusal is seen';
+like death_of( sub { $mq->send_many( 1 .. 300, 'x' x 2e6, 301 ) } ), qr/too[ ]large/x,
+    'a refusal is seen';
 cmp_ok $_->statistic('curr_items'), '>', 50, 'messages are spread' for @backends;
 is_deeply drain($mq), [ 1 .. 300 ], 'and come back';
 
@@ -39,12 +48,15 @@ my @workers = map {
         \@bodies;
     }
 } 1 .. 3;
-is_deeply [ sort { $a <=> $b } map { @{ reap $_ } } @workers ], [ 1 .. 2000 ], 'jobs, an abandoned one included';
+is_deeply [ sort { $a <=> $b } map { @{ reap $_ } } @workers ], [ 1 .. 2000 ],
+    'jobs, an abandoned one included';
 
 my $lock = $mq->lock('l');
 ok !$mq->lock( 'l', wait => 0 ) && $lock->extend(5) && $lock->fence && $lock->release, 'a lock';
 for my $cell ( map { $mq->cell("cell$_") } 1 .. 3 ) {
-    my $count = sub { $cell->update( sub { 1 + ( $_[0] // 0 ) } ) for 1 .. 1500 };
+    my $count = sub {
+        $cell->update( sub { 1 + ( $_[0] // 0 ) } ) for 1 .. 1500;
+    };
     reap $_ for map { spawn $count } 1 .. 3;
     is $cell->get, 4500, 'a cell';
 }

@@ -29,7 +29,8 @@ my @warnings = warnings_of sub {
     ok $job->done,     'a job is still ours';
     ok $lock->release, 'so is a lock';
 };
-is "@warnings",                                q{},   'without a warning';
-is scalar $server->item( $mq->{name} . ( $server->item( $mq->{head} ) - 992 ) ), undef, 'or a lost delete';
+is "@warnings", q{}, 'without a warning';
+is scalar $server->item( $mq->{name} . ( $server->item( $mq->{head} ) - 992 ) ), undef,
+    'or a lost delete';
 
 done_testing;

@@ -20,7 +20,8 @@ sub thaw {
     local $@ = undef;
     require Storable;
     local $SIG{__DIE__} = undef;
-    return scalar eval { Storable::thaw($bytes) };
+    my $reference = eval { Storable::thaw($bytes) };
+    return $reference;
 }
 
 sub compress {

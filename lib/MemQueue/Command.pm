@@ -32,7 +32,8 @@ sub main {
 
 sub cause {
     my ($error) = @_;
-    return "$error" =~ s/\AMemQueue:[ ]|[ ]at[ ](?!.*[ ]at[ ]).*[ ]line[ ]\d+.*[.]\n\z|\s+\z//grx;
+    my $place = qr/[ ]at[ ](?!.*[ ]at[ ]).*[ ]line[ ]\d+.*[.]\n\z/x;
+    return "$error" =~ s/\AMemQueue:[ ]|$place|\s+\z//grx;
 }
 
 sub _complain {

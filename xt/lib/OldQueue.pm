@@ -14,7 +14,7 @@ sub original {
     my ($folder) = @_;
     open my $file, '<', "$folder/MemQueue.pm" or croak "$folder/MemQueue.pm: $!";
     my $source = do { local $/ = undef; readline $file };
-    close $file or croak "close: $!";
+    close $file                                                 or croak "close: $!";
     $source =~ s/^package[ ]MemQueue;/package OriginalQueue;/mx or croak 'this is not the original';
     eval $source                                                or croak $@;    ## no critic (ProhibitStringyEval)
     return 'OriginalQueue';

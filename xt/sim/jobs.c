@@ -71,6 +71,7 @@ void sim_job_scenario(void) {
     if (runs > jobs + retries + sim_crashes())
         sim_fail("%u runs of %u jobs, with %u retries", runs, jobs, retries);
     if (sim_crashes() == 0 &&
-        sim_count_keys("MEMQUEUE_q") + sim_count_keys("MQ:job") + sim_count_keys("MQ:attempts") != 2)
+        sim_count_keys("MEMQUEUE_q") + sim_count_keys("MQ:job") + sim_count_keys("MQ:attempts") !=
+            2)
         sim_fail("a finished job left a key behind");
 }

@@ -60,6 +60,10 @@ bool sim_chance(unsigned in_1000) {
     return sim_below(1000) < in_1000;
 }
 
+pid_t mq_pid(void) {
+    return 1;
+}
+
 double mq_now(void) {
     return now;
 }
@@ -108,7 +112,10 @@ void sim_spawn(void (*body)(void), bool mortal) {
     if (actor_count == SIM_ACTORS_MAX)
         sim_fail("too many actors");
     actor *fresh = &actors[actor_count];
-    *fresh = (actor){.public = {.number = actor_count, .mortal = mortal}, .wakes_at = now, .pace = up_to(0.0005), .body = body};
+    *fresh = (actor){.public = {.number = actor_count, .mortal = mortal},
+                     .wakes_at = now,
+                     .pace = up_to(0.0005),
+                     .body = body};
     getcontext(&fresh->context);
     fresh->context.uc_stack = (stack_t){.ss_sp = stacks[actor_count++], .ss_size = STACK_SIZE};
     fresh->context.uc_link = &scheduler;

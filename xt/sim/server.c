@@ -146,9 +146,10 @@ static mq_status run_write(mq_verb verb, const mq_key *key, const mq_item *value
     assign(item, value->bytes, value->length);
     item->flags = value->flags;
     /* The server's clock ticks in whole seconds. */
-    item->expires_at = value->expiry == 0              ? 0
-                       : value->expiry > MQ_EXPIRY_MAX ? 1
-                                                       : (double)((uint64_t)mq_now() + value->expiry);
+    item->expires_at = value->expiry == 0 ? 0
+                       : value->expiry > MQ_EXPIRY_MAX
+                           ? 1
+                           : (double)((uint64_t)mq_now() + value->expiry);
     return MQ_OK;
 }
 

@@ -59,7 +59,11 @@ void sim_job_scenario(void);
 void sim_cell_scenario(void);
 
 /* cast.c: what the scenarios share. */
-enum { SIM_SENDERS_MAX = 3, SIM_MESSAGES_MAX = 12, SIM_ALL_MESSAGES = SIM_SENDERS_MAX * SIM_MESSAGES_MAX };
+enum {
+    SIM_SENDERS_MAX = 3,
+    SIM_MESSAGES_MAX = 12,
+    SIM_ALL_MESSAGES = SIM_SENDERS_MAX * SIM_MESSAGES_MAX
+};
 
 typedef struct {
     bool accepted;

@@ -25,7 +25,7 @@ sub run {
     my $child = _start( \@caught, @command );
 
     # Without a renewal, the command must be gone by the time that the lock may be.
-    my $notice = min( $ttl / 3, $KILL_AFTER );
+    my $notice     = min( $ttl / 3, $KILL_AFTER );
     my $renewed_at = _now();
     while ( !_has_ended($child) ) {
         kill $_, $child->{target} for grep { !_reached_it_too( $child, $_ ) } splice @signals;
@@ -35,7 +35,8 @@ sub run {
             $renewed_at = $now if $ours;
             _stop( $child, $KILL_AFTER, 'the lock was lost' ) if defined $ours && !$ours;
             if ( !$ours && _now() - $renewed_at >= $ttl - $notice ) {
-                _stop( $child, $notice, 'the lock could not be renewed: ' . MemQueue::Command::cause($@) );
+                _stop( $child, $notice,
+                    'the lock could not be renewed: ' . MemQueue::Command::cause($@) );
             }
         }
         sleep min( $ttl / 3, $TICK );
