@@ -36,6 +36,7 @@ WriteMakefile(
     INC     => "-I. -Isrc -Ixs $inc",
     LIBS    => [$libs],
     CCFLAGS => "$Config{ccflags} -std=gnu11",
+    dynamic_lib => { OTHERLDFLAGS => '-pthread' },
     OBJECT  => "MemQueue\$(OBJ_EXT) @objects",
     depend  => { '$(OBJECT)' => "@headers", 'MemQueue.c' => join q{ }, glob 'xs/*.xsh' },
     clean   => { FILES       => "@objects" },
@@ -47,7 +48,6 @@ sub find_libmemcached {
     @ARGV = grep { !/\A(?:INC|LIBS)=/x } @ARGV;    ## no critic (RequireLocalizedPunctuationVars)
     my $include = $given{INC}  // output_of('pkg-config --cflags libmemcached') // q{};
     my $link    = $given{LIBS} // output_of('pkg-config --libs libmemcached')   // '-lmemcached';
-    $link .= ' -lpthread';
 
     my $dir = tempdir( CLEANUP => 1 );
     open my $probe, '>', "$dir/probe.c" or die "Cannot write $dir/probe.c: $!\n";
@@ -59,7 +59,7 @@ sub find_libmemcached {
 int main(void) { return memcached_create(0) == 0; }
 C
     close $probe or die "Cannot write $dir/probe.c: $!\n";
-    my $command = "$Config{cc} $Config{ccflags} $include -o $dir/probe $dir/probe.c";
+    my $command = "$Config{cc} $Config{ccflags} $Config{cccdlflags} $include -o $dir/probe $dir/probe.c";
     return ( $include, $link ) if defined output_of("$command $Config{ldflags} $link");
 
     # Exiting with 0 and no Makefile tells CPAN clients that something outside Perl is missing.

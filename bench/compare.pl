@@ -15,6 +15,7 @@ my @ALL     = qw(original Fast Redis bare);
 my @CLIENTS = qw(original Fast Redis);
 my @OLD     = qw(original Fast);
 STDOUT->autoflush(1);
+local @SIG{qw(INT PIPE TERM)} = ( sub { exit 1 } ) x 3;    # which stops the servers
 
 my @memcached = map { TestServer->new(qw(-m 1024 -t 1)) } 1 .. 3;
 my $redis =

@@ -186,7 +186,10 @@ static mq_status answer(connection *conn, mq_status status) {
 static mq_status refusal_or_failure(mq_link *link, connection *conn, memcached_return_t code) {
     if (code == MEMCACHED_E2BIG)
         return explain(link, answer(conn, MQ_TOO_LARGE), "too large for the server");
-    if (code == MEMCACHED_SERVER_MEMORY_ALLOCATION_FAILURE)
+    /* libmemcached 1.0.18 knows a full server's answer to `set`, but not to `incr`. */
+    if (code == MEMCACHED_SERVER_MEMORY_ALLOCATION_FAILURE ||
+        (code == MEMCACHED_SERVER_ERROR &&
+         strstr(memcached_last_error_message(conn->client), "out of memory")))
         return explain(link, answer(conn, MQ_FULL), "the server is full (out of memory)");
     return fail(link, conn, code);
 }
@@ -353,8 +356,12 @@ static mq_status send_get(mq_link *link, const mq_key *const *keys, size_t count
     connection *conn = &link->text;
     const char *names[MQ_FETCH_MAX];
     size_t lengths[MQ_FETCH_MAX];
-    if (!open_connection(link, conn))
-        return out_of_memory(link);
+    mq_status status = make_room(link, 0);
+    /* libmemcached 1.0.18 would wait for the replies to deletes that it has not sent. */
+    if (status == MQ_OK && link->has_gets != YES)
+        status = mq_link_flush(link);
+    if (status != MQ_OK)
+        return status;
     for (size_t i = 0; i < count; i++) {
         names[i] = keys[i]->bytes;
         lengths[i] = keys[i]->length;
