@@ -36,10 +36,12 @@ WriteMakefile(
     INC     => "-I. -Isrc -Ixs $inc",
     LIBS    => [$libs],
     CCFLAGS => "$Config{ccflags} -std=gnu11",
-    dynamic_lib => { OTHERLDFLAGS => '-pthread' },
     OBJECT  => "MemQueue\$(OBJ_EXT) @objects",
     depend  => { '$(OBJECT)' => "@headers", 'MemQueue.c' => join q{ }, glob 'xs/*.xsh' },
     clean   => { FILES       => "@objects" },
+
+    # MakeMaker drops from LIBS what is outside the folders that this Perl knows.
+    dynamic_lib => { OTHERLDFLAGS => "$libs -pthread" },
 );
 
 # INC= and LIBS= on the command line come first, then pkg-config, then the compiler's own paths.
@@ -59,8 +61,9 @@ sub find_libmemcached {
 int main(void) { return memcached_create(0) == 0; }
 C
     close $probe or die "Cannot write $dir/probe.c: $!\n";
-    my $command = "$Config{cc} $Config{ccflags} $Config{cccdlflags} $include -o $dir/probe $dir/probe.c";
-    return ( $include, $link ) if defined output_of("$command $Config{ldflags} $link");
+    my $command =
+        "$Config{cc} $Config{ccflags} $Config{cccdlflags} $include -o $dir/probe $dir/probe.c";
+    return ( $include, $link ) if system("$command $Config{ldflags} $link") == 0;
 
     # Exiting with 0 and no Makefile tells CPAN clients that something outside Perl is missing.
     print {*STDERR} <<'TEXT';
