@@ -62,7 +62,7 @@ sub _await_output {
 # Returns the bytes written; or undef, having sent back each message that was not written whole.
 sub _deliver {
     my ( $self, $messages ) = @_;
-    my @lines   = map { ref ? _json($_) : $_ } @{$messages};
+    my @lines   = map { ref($_) ? _json($_) : $_ } @{$messages};
     my $text    = join "\n", @lines, q{};
     my $written = 0;
     my $problem;
