@@ -112,8 +112,9 @@ warned of, but cannot be counted.
 
 =item *
 
-A receiver whose connection breaks just as it claims a message has, in effect, died while taking it. It
-warns, unless it can prove that the claim was its own and deliver the message after all. Use
+A receiver whose server hangs, or whose connection breaks, just as it claims messages has in effect died
+while taking them. If it can prove that the claim was its own, it delivers them after all. If not, it warns
+that they may be lost. Use
 L</reserve> where no message may be lost to a receiver.
 
 =item *
@@ -125,7 +126,7 @@ always did.
 
 =item *
 
-A delivered message is deleted with the receiver's next request. If the tail counter alone is lost
+A receiver's last message is deleted with its next request. If the tail counter alone is lost
 before that, the message can be delivered again.
 
 =back
@@ -279,7 +280,8 @@ first.
     my $message = $mq->recv_wait(0.5);
 
 The next message, or undef after that time. 0 tries once, and no argument waits for ever. Waiting is
-polling: rapid just after a message, and about 80 times a second when idle.
+polling: rapid just after a message, and about 80 times a second when idle. A receive outlasts its
+time, by up to half a second, only to get past a dead sender to later messages.
 
 =head2 reserve
 

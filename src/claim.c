@@ -100,8 +100,7 @@ static mq_status take_tickets(mq_queue *queue, uint64_t count, bool exactly) {
     mq_counters_see_tail(queue, tail - count);
     queue->view.tail = tail;
     receiver->active_at = queue->view.tail_at;
-    /* Deletes for other servers would wait for the next call, by when a low number may be reused.
-     */
+    /* Deletes for other servers must not wait until a low number may have been reused. */
     if (tail < MQ_LOW_NUMBERS)
         mq_store_flush(queue->store);
     mq_hold(queue, mq_range_between(tail - count, tail));
@@ -115,9 +114,8 @@ static mq_status read_witness(mq_queue *queue, uint64_t witness, bool *still_the
     return mq_counters_read(queue, &query);
 }
 
-/* A claim that got no reply may have won tickets all the same. They are known to be ours if the
- * delete that travelled with it has been carried out, and the tail has moved by that claim alone.
- */
+/* The proof: the delete that travelled with the claim has been carried out, and the tail has moved
+ * by that claim alone. */
 mq_status mq_claim_resolve(mq_queue *queue) {
     mq_receiver *receiver = &queue->receiver;
     const mq_doubt doubt = receiver->doubt;

@@ -251,7 +251,8 @@ static mq_status secure(mq_queue *queue, mq_job *job) {
     mq_queue_notice_fork(queue);
     if (job->finished)
         return MQ_NONE;
-    if (mq_lease_is_fresh(store, &job->lease, DONE_TRUST))
+    if (mq_lease_is_fresh(store, &job->lease,
+                          mq_clamp(mq_slots_time_to_reuse(job->slot), 0, DONE_TRUST)))
         return MQ_OK;
     const mq_status status = mq_now() < job->lease.ours_until
                                  ? mq_lease_check(store, &job->lease, NULL)

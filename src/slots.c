@@ -80,10 +80,13 @@ mq_status mq_slots_gap(mq_queue *queue, mq_range slots, mq_window *window, uint6
     return MQ_OK;
 }
 
+double mq_slots_time_to_reuse(uint64_t slot) {
+    return (double)slot / REFILL_RATE;
+}
+
 bool mq_slots_may_be_reused(const mq_queue *queue) {
     const mq_range spent = queue->receiver.spent;
-    return spent.count > 0 && spent.first < MQ_LOW_NUMBERS &&
-           (double)spent.first < (mq_now() - queue->view.tail_at) * REFILL_RATE;
+    return spent.count > 0 && mq_now() - queue->view.tail_at > mq_slots_time_to_reuse(spent.first);
 }
 
 void mq_slots_delete_spent(mq_queue *queue) {

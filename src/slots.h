@@ -19,8 +19,10 @@ mq_status mq_slots_stored(mq_queue *queue, mq_range slots, mq_range *stored);
 /* How many of `slots`, from the first on, are empty. Leaves what follows them in `window`. */
 mq_status mq_slots_gap(mq_queue *queue, mq_range slots, mq_window *window, uint64_t *gap);
 
-/* Whether the spent slots could hold new messages by now. After a flush, the 2009 module numbers
- * from 1 again; reading the tail rules that out. */
+/* After a flush, the 2009 module numbers from 1 again. This is how soon it could reach `slot`. */
+double mq_slots_time_to_reuse(uint64_t slot);
+
+/* Whether the spent slots could hold new messages by now. Reading the tail rules that out. */
 bool mq_slots_may_be_reused(const mq_queue *queue);
 
 /* Puts the deletes of delivered slots in front of the next request. */

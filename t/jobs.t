@@ -173,7 +173,6 @@ my %slow = (
             my $job = $mq->reserve;
             $own->restart;
             $fill->('new');
-            sleep 1.1;    # past the time for which done relies on its lease
             return [ 0 + $job->done, $mq->recv ];
         }
     ],

@@ -100,7 +100,7 @@ subtest 'lost replies' => sub {
         ok $mq->send($request), "send survives the loss at $request";
         warnings_of sub { is_deeply drain($mq), [$request], 'and is delivered once' };
     }
-    for my $request ( '^incr.*_tail', '^gets' ) {
+    for my $request ( 'noreply\s+incr.*_tail', '^gets' ) {
         $mq->send_many( 1 .. 300 );
         my @got = map { $mq->recv } 1 .. 2;
         $proxy->lose_reply_to($request);

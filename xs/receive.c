@@ -119,7 +119,7 @@ bool mqx_override_says_empty(pTHX_ mqx_queue *self) {
     return !(SvNV(length) > 0);
 }
 
-/* Like `recv`, it passes over what cannot be decoded, and then asks for that many more. */
+/* Like `recv`, it passes over what cannot be decoded, and then asks for more. */
 AV *mqx_peek(pTHX_ mqx_queue *self, uint64_t max) {
     AV *raws = mqx_mortal_array(aTHX);
     AV *messages = mqx_mortal_array(aTHX);

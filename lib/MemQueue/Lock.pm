@@ -103,7 +103,7 @@ writes only over the value that it read.
     my $lock = MemQueue::Lock->new( 'reindex', { ttl => 60 } );
 
 A lock that is not held yet. Servers and options are those of L<MemQueue/new>. The name has 1 to 250
-bytes, less the namespace. C<ttl> (default 30) is above 0 and at most 2,591,998, just under 30 days.
+bytes, less the namespace, and no space or control character. C<ttl> (default 30) is above 0 and at most 2,591,998, just under 30 days.
 
 =head2 acquire
 
