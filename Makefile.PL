@@ -3,7 +3,7 @@ use strict;
 use warnings;
 
 use Config;
-use ExtUtils::MakeMaker 6.64;
+use ExtUtils::MakeMaker;
 use File::Temp qw(tempdir);
 
 die "OS unsupported: MemQueue needs POSIX signals and fork\n"      if $^O eq 'MSWin32';
@@ -21,14 +21,14 @@ WriteMakefile(
     LICENSE            => 'perl_5',
     MIN_PERL_VERSION   => '5.014',
     EXE_FILES          => ['bin/memqueue'],
-    CONFIGURE_REQUIRES => { 'ExtUtils::MakeMaker' => '6.64' },
+    CONFIGURE_REQUIRES => { 'ExtUtils::MakeMaker' => '6.57' },
     PREREQ_PM          => {
         map { $_ => 0 }
             qw(Carp Compress::Zlib Getopt::Long IO::Poll JSON::PP List::Util POSIX Pod::Usage Scalar::Util
             Storable Time::HiRes XSLoader)
     },
-    TEST_REQUIRES => { 'Test::More' => '0.98' },
-    META_MERGE    => {
+    BUILD_REQUIRES => { 'Test::More' => '0.98' },
+    META_MERGE     => {
         'meta-spec' => { version   => 2 },
         no_index    => { directory => [qw(bench examples tools xt)] },
         keywords    => [qw(memcached queue lock mutex job)],
