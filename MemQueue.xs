@@ -165,6 +165,16 @@ _may_recover(mqx_queue *self)
   OUTPUT:
     RETVAL
 
+MODULE = MemQueue    PACKAGE = MemQueue::Report
+
+bool
+_has_default_warnings(I32 level)
+  CODE:
+    const PERL_CONTEXT *call = caller_cx(level, NULL);
+    RETVAL = !call || call->blk_oldcop->cop_warnings == pWARN_STD;
+  OUTPUT:
+    RETVAL
+
 INCLUDE: xs/Job.xsh
 
 INCLUDE: xs/Lock.xsh

@@ -55,11 +55,11 @@ void mqx_collect(void *context, size_t index, const mq_item *item) {
 
 /* A signal handler that died in here would be taken for a broken message. */
 static SV *unpack(pTHX_ mqx_handle *handle, SV *bytes, uint32_t flags) {
+    mqx_defer_signals(aTHX);
     ENTER;
     SAVETMPS;
     sv_2mortal(bytes);
-    mqx_defer_signals(aTHX);
-    SAVEBOOL(handle->decoding);
+    SAVEINT(handle->decoding);
     handle->decoding = true;
     SV *message = bytes;
     if (flags & FLAG_GZIP)
@@ -74,7 +74,7 @@ static SV *unpack(pTHX_ mqx_handle *handle, SV *bytes, uint32_t flags) {
     return message;
 }
 
-SV *mqx_decode(pTHX_ mqx_handle *handle, const mq_item *item) {
+SV *mqx_decode_in_scope(pTHX_ mqx_handle *handle, const mq_item *item) {
     SV *message = newSVpvn(item->bytes, item->length);
     if (item->flags & (FLAG_STORABLE | FLAG_GZIP))
         message = unpack(aTHX_ handle, message, item->flags);
@@ -94,6 +94,13 @@ SV *mqx_decode(pTHX_ mqx_handle *handle, const mq_item *item) {
     return message;
 }
 
+SV *mqx_decode(pTHX_ mqx_handle *handle, const mq_item *item) {
+    ENTER;
+    SV *message = sv_2mortal(mqx_decode_in_scope(aTHX_ handle, item));
+    LEAVE;
+    return message;
+}
+
 SV *mqx_cell_value(pTHX_ mqx_lock *lock, const mq_cell_version *version, AV *reads) {
     if (!version->exists)
         return &PL_sv_undef;
@@ -101,5 +108,5 @@ SV *mqx_cell_value(pTHX_ mqx_lock *lock, const mq_cell_version *version, AV *rea
     SV *value = mqx_decode(aTHX_ lock, &item);
     if (!value)
         mqx_croak(aTHX_ "the cell's value cannot be decoded");
-    return sv_2mortal(value);
+    return value;
 }

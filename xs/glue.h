@@ -26,7 +26,7 @@ typedef struct {
     pid_t inbox_pid;
     bool utf8;
     NV compress_threshold;
-    bool decoding;    /* Perl code is running that must not take messages */
+    int decoding;     /* Perl code is running that must not take messages */
     bool in_outage;   /* and the user has been warned */
     mq_status status; /* of the last call */
     char error[MQ_ERROR_SIZE];
@@ -122,8 +122,12 @@ mq_item mqx_stored(pTHX_ SV *raw);
 /* A mq_visitor that pushes each raw item on the AV in its context. */
 mq_visitor mqx_collect;
 
-/* A new scalar with the message, or NULL if it cannot be decoded. */
+/* A mortal scalar with the message, or NULL if it cannot be decoded. */
 SV *mqx_decode(pTHX_ mqx_handle *handle, const mq_item *item);
+
+/* The same, but not mortal. If the item has flags, signals are deferred until the caller's LEAVE.
+ */
+SV *mqx_decode_in_scope(pTHX_ mqx_handle *handle, const mq_item *item);
 
 /* The last of the raw `reads`, decoded and mortal; undef if the cell has no value. */
 SV *mqx_cell_value(pTHX_ mqx_lock *lock, const mq_cell_version *version, AV *reads);

@@ -207,7 +207,7 @@ void mqx_attach_lock(pTHX_ SV *object, SV *spec) {
 SV *mqx_new_job(pTHX_ mqx_queue *owner, const mq_job *job, SV *body) {
     HV *object = newHV();
     SV *reference = sv_2mortal(newRV_noinc((SV *)object));
-    (void)hv_stores(object, "body", body);
+    (void)hv_stores(object, "body", SvREFCNT_inc_simple_NN(body));
     (void)hv_stores(object, "attempts", newSVuv((UV)job->attempts));
     sv_magicext((SV *)object, (SV *)owner->object, PERL_MAGIC_ext, &job_magic, (const char *)job,
                 sizeof *job)

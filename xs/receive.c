@@ -18,12 +18,12 @@ static uint64_t in_hand(const mqx_queue *self) {
     return self->inbox ? (uint64_t)(AvFILLp(self->inbox) + 1) : 0;
 }
 
-/* Decoding runs Perl code, which may use the queue, so it works on a copy. */
+/* Older Perls run signal handlers at LEAVE, so the message must have moved by then. */
 static mq_status accept_encoded(pTHX_ mqx_queue *self, const mq_item *item) {
     ENTER;
     SAVETMPS;
     SV *original = sv_2mortal(mqx_raw(aTHX_ item));
-    SV *message = mqx_decode(aTHX_ self, item);
+    SV *message = mqx_decode_in_scope(aTHX_ self, item);
     if (message) {
         mqx_inbox_push(aTHX_ self, message, original);
         mq_queue_consume(self->queue);
@@ -49,7 +49,7 @@ static mq_status accept_ready(pTHX_ mqx_queue *self, uint64_t max) {
         if (item.flags != 0) {
             status = accept_encoded(aTHX_ self, &item);
         } else {
-            mqx_inbox_push(aTHX_ self, mqx_decode(aTHX_ self, &item), NULL);
+            mqx_inbox_push(aTHX_ self, mqx_decode_in_scope(aTHX_ self, &item), NULL);
             mq_queue_consume(self->queue);
         }
     }
@@ -137,7 +137,7 @@ AV *mqx_peek(pTHX_ mqx_queue *self, uint64_t max) {
             SV *message =
                 (uint64_t)AvFILLp(messages) + 1 < max ? mqx_decode(aTHX_ self, &item) : NULL;
             if (message)
-                av_push(messages, message);
+                av_push(messages, SvREFCNT_inc_simple_NN(message));
             SvREFCNT_dec(av_shift(raws));
         }
         asked = found == asked && (uint64_t)AvFILLp(messages) + 1 < max ? 2 * asked : 0;

@@ -9,12 +9,13 @@ our $VERSION = '1.00';
 my %IS_OURS = map { $_ => 1 } 'MemQueue',
     map { "MemQueue::$_" } qw(Cell Codec Job Lock Report Settings Worker);
 
-# The place and warning bits of the nearest call from outside this distribution.
+# The place of the nearest call from outside this distribution, and whether it is under no
+# warnings pragma.
 sub _user_call {
     my $level = 0;
     $level++ while $IS_OURS{ caller($level) // q{} } && caller( $level + 1 );
-    my ( $file, $line, $warning_bits ) = ( caller $level )[ 1, 2, 9 ];
-    return ( " at $file line $line.\n", $warning_bits );
+    my ( undef, $file, $line ) = caller $level;
+    return ( " at $file line $line.\n", _has_default_warnings($level) );
 }
 
 sub fail {
@@ -26,11 +27,11 @@ sub fail {
 # Code that has said nothing about warnings gets them too.
 sub caution {
     my ($text) = @_;
-    my ( $place, $warning_bits ) = _user_call();
-    return warn "MemQueue: $text$place" if !defined $warning_bits;    ## no critic (RequireCarping)
+    my ( $place, $by_default ) = _user_call();
+    return warn "MemQueue: $text$place" if $by_default;    ## no critic (RequireCarping)
 
     require Carp;
-    local @Carp::Internal{ keys %IS_OURS } = values %IS_OURS;         ## no critic (ProhibitPackageVars)
+    local @Carp::Internal{ keys %IS_OURS } = values %IS_OURS;    ## no critic (ProhibitPackageVars)
     return warnings::warnif( 'MemQueue', "MemQueue: $text" );
 }
 
