@@ -13,11 +13,6 @@ static void warn_undecodable(pTHX_ mqx_queue *self, mq_status moved) {
                  : "a message cannot be decoded, and was moved to the failed queue");
 }
 
-/* Only for an inbox that is known to be this process's. */
-static uint64_t in_hand(const mqx_queue *self) {
-    return self->inbox ? (uint64_t)(AvFILLp(self->inbox) + 1) : 0;
-}
-
 /* Older Perls run signal handlers at LEAVE, so the message must have moved by then. */
 static mq_status accept_encoded(pTHX_ mqx_queue *self, const mq_item *item) {
     ENTER;
@@ -44,7 +39,7 @@ static mq_status accept_encoded(pTHX_ mqx_queue *self, const mq_item *item) {
 /* Moves ready messages to the inbox until it has `max`. */
 static mq_status accept_ready(pTHX_ mqx_queue *self, uint64_t max) {
     mq_status status = MQ_OK;
-    while (status == MQ_OK && in_hand(self) < max && mq_queue_is_ready(self->queue)) {
+    while (status == MQ_OK && mqx_inbox_count(aTHX_ self) < max && mq_queue_is_ready(self->queue)) {
         const mq_item item = mq_queue_message(self->queue);
         if (item.flags != 0) {
             status = accept_encoded(aTHX_ self, &item);
@@ -60,9 +55,9 @@ static mq_status accept_ready(pTHX_ mqx_queue *self, uint64_t max) {
 static void fill_batch(pTHX_ mqx_queue *self, uint64_t max) {
     mq_wait wait = mq_wait_for(0);
     mq_status status = MQ_OK;
-    while (status == MQ_OK && in_hand(self) < max) {
-        MQX_AWAIT(self, status, &wait,
-                  mq_queue_take(self->queue, max - mq_min(in_hand(self), max - 1), true, &wait));
+    while (status == MQ_OK && mqx_inbox_count(aTHX_ self) < max) {
+        const uint64_t wanted = max - mqx_inbox_count(aTHX_ self);
+        MQX_AWAIT(self, status, &wait, mq_queue_take(self->queue, wanted, true, &wait));
         if (status == MQ_OK)
             status = accept_ready(aTHX_ self, max);
         mqx_run_handlers(aTHX_ self);
@@ -84,18 +79,18 @@ mq_status mqx_receive(pTHX_ mqx_queue *self, uint64_t max, double wait) {
             if (status == MQ_OK)
                 status = accept_ready(aTHX_ self, max);
         }
-        if (in_hand(self) == 0 && status != MQ_OK)
+        if (mqx_inbox_count(aTHX_ self) == 0 && status != MQ_OK)
             return status;
-        if (in_hand(self) > 0 && max > 1)
+        if (mqx_inbox_count(aTHX_ self) > 0 && max > 1)
             fill_batch(aTHX_ self, max);
         mqx_run_handlers(aTHX_ self);
-    } while (in_hand(self) == 0);
+    } while (mqx_inbox_count(aTHX_ self) == 0);
     return MQ_OK;
 }
 
 AV *mqx_hand_over(pTHX_ mqx_queue *self, uint64_t max, bool on_loan) {
     AV *messages = mqx_mortal_array(aTHX);
-    const uint64_t count = mq_min(in_hand(self), max);
+    const uint64_t count = mq_min(mqx_inbox_count(aTHX_ self), max);
     av_extend(messages, (SSize_t)count);
     for (uint64_t i = 0; i < count; i++)
         av_push(messages, on_loan ? newSVsv(AvARRAY(self->inbox)[i]) : mqx_inbox_shift(aTHX_ self));

@@ -30,21 +30,16 @@ void mqx_warn(pTHX_ const char *text) {
     LEAVE;
 }
 
-static bool warn_pending(pTHX_ mqx_handle *handle) {
-    bool warned = false;
-    for (const char *text; handle->queue && (text = mq_queue_next_warning(handle->queue));
-         warned = true) {
+static void warn_pending(pTHX_ mqx_handle *handle) {
+    for (const char *text; handle->queue && (text = mq_queue_next_warning(handle->queue));) {
         const mq_text name = mq_queue_keys_of(handle->queue).slots;
         mqx_warn(aTHX_ Perl_form(aTHX_ "%.*s: %s", (int)name.length, name.bytes, text));
     }
-    return warned;
 }
 
 void mqx_run_handlers(pTHX_ mqx_handle *handle) {
-    if (!warn_pending(aTHX_ handle) && !PL_sig_pending)
-        return;
+    warn_pending(aTHX_ handle);
     PERL_ASYNC_CHECK();
-    mqx_inbox_count(aTHX_ handle); /* in case a handler has forked */
 }
 
 mq_status mqx_note(mqx_handle *handle, mq_status status) {
