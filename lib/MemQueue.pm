@@ -261,6 +261,10 @@ context, where the lock would be released at once.
 
 Up to so many (default 1) of the next messages, which stay in the queue.
 
+=head2 PREFIX
+
+The constant C<MEMQUEUE_>, with which a queue's keys begin. Overriding it has no effect.
+
 =head2 recv
 
     my $message = $mq->recv;
@@ -424,7 +428,5 @@ Copyright (C) 2027 the MemQueue authors.
 
 This library is free software; you can redistribute it and/or modify it under the same terms as Perl
 itself.
-
-=for Pod::Coverage PREFIX
 
 =cut

@@ -10,12 +10,12 @@ use lib 't/lib';
 use MemQueue;
 use POSIX ();
 use Test::CPAN::Changes;
-use Test::CPAN::Meta::JSON qw(meta_spec_ok);
+use Test::CPAN::Meta::JSON;
 use Test::Kwalitee         qw(kwalitee_ok);
-use Test::MinimumVersion   qw(all_minimum_version_ok);
+use Test::MinimumVersion;
 use Test::More;
-use Test::Pod           qw(all_pod_files pod_file_ok);
-use Test::Pod::Coverage qw(all_modules pod_coverage_ok);
+use Test::Pod;
+use Test::Pod::Coverage;
 use TestServer;
 
 my $checkout = getcwd();
