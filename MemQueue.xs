@@ -65,9 +65,8 @@ _keep(mqx_queue *self, UV count)
 void
 _send_back(mqx_queue *self)
   CODE:
-    if (mqx_note(self, mqx_inbox_send_back(aTHX_ self)) != MQ_OK)
-        mqx_croak(aTHX_ "%s; %" UVuf " messages that were taken are lost", self->error,
-                  (UV)mqx_inbox_count(aTHX_ self));
+    if (mqx_inbox_send_back(aTHX_ self) != MQ_OK)
+        mqx_croak(aTHX_ "%s", mqx_inbox_give_up(aTHX_ self));
 
 void
 peek(mqx_queue *self, SV *max = NULL)

@@ -141,7 +141,8 @@ first call after the server is back works.
 Warnings are on by default. C<no warnings 'MemQueue'> turns them off.
 
 Signal handlers run while a method waits, and one that dies loses no message: the next call returns
-it, or it goes to the back of the queue when the object is destroyed. Signals are held back during a
+it, or it goes to the back of the queue when the object is destroyed. If the server is full or down
+by then, the loss is reported on standard error. Signals are held back during a
 request, and for up to half a second while a claimed message is halfway.
 
 =head1 CONSTRUCTOR

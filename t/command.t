@@ -92,9 +92,9 @@ subtest 'recv' => sub {
     eventually sub { $mq->length < 1950 };
     sleep 0.3;
     cmp_ok $mq->length, '>', 1500, 'a slow reader leaves the backlog in the queue';
-    kill 'TERM', $pid;
+    kill 'USR1', $pid;
     my @read = map { /(.*)\n/x } readline $pipe;
-    ok !close($pipe) && ( $? & 127 ) == POSIX::SIGTERM,     'a signal ends it';
+    ok !close($pipe) && ( $? & 127 ) == POSIX::SIGUSR1,     'a signal ends it';
     ok eq_array( [ sort @read, @{ drain($mq) } ], \@sent ), 'and loses nothing';
     is $server->statistic('curr_items'), 2, 'nor leaves anything';
 

@@ -8,7 +8,7 @@ use if $Config{useithreads}, 'threads';
 use lib 't/lib';
 use MemQueue;
 use Test::More;
-use TestKit qw(drain memcached_or_skip name reap spawn);
+use TestKit qw(death_of drain memcached_or_skip name reap spawn);
 
 my $server = memcached_or_skip();
 
@@ -62,6 +62,25 @@ for my $kind ( sort keys %runner ) {
     my $job = $mq->reserve;
     ok $run->( sub { $job->done } )->(), 'a job can be finished elsewhere';
     is $mq->stats->{reserved}, 0, 'and is then gone';
+}
+
+# Such a signal does not go through the system, and so cannot be blocked.
+package SelfKilling {
+    our $ARMED;
+    sub STORABLE_freeze { return q{} }
+    sub STORABLE_thaw   { threads->self->kill('USR1') if $ARMED-- > 0; return }
+}
+
+if ( $Config{useithreads} ) {
+    my $mq = MemQueue->new( name(), $server->address );
+    $mq->send( bless {}, 'SelfKilling' );
+    my $receive = sub {
+        local $SIG{USR1} = sub { die "killed\n" };
+        local $SelfKilling::ARMED = 1;
+        return death_of( sub { $mq->recv } ) . ref $mq->recv;
+    };
+    is $runner{thread}->($receive)->(), "killed\nSelfKilling",
+        q{a thread's signal loses no message};
 }
 
 done_testing;

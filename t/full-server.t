@@ -6,7 +6,7 @@ use warnings;
 use lib 't/lib';
 use MemQueue;
 use Test::More;
-use TestKit qw(death_of drain memcached_or_skip name take_ticket warnings_of);
+use TestKit qw(death_of drain memcached_or_skip name seconds_for take_ticket warnings_of);
 
 my $roomy = memcached_or_skip();
 
@@ -77,6 +77,21 @@ subtest 'locks and jobs where small items no longer fit' => sub {
         'a lock works';
     is_deeply [ map { $_->done && $_->body } map { $mq->reserve } 1 .. 20 ], [ 1 .. 20 ],
         'so do jobs';
+};
+
+subtest 'a job that cannot be moved to the failed queue' => sub {
+    my $fill = sub {
+        $_[1]->send_many( map { $_ x 3000 } 1 .. 3 );
+    };
+    my ( $server, $queue ) = crammed( $fill, 3000 );
+    my $mq = MemQueue->new( substr( $queue->{name}, 9 ), $server->address, { max_attempts => 1 } );
+    my $took = seconds_for sub {
+        warnings_of sub {
+            $mq->work( sub { die "no\n" if $_[0]->body =~ /\A1/x }, max_idle => 0 );
+        };
+    };
+    cmp_ok $took, '<', 8, 'holds up no other';
+    is_deeply [ @{ $mq->stats }{qw(length reserved)} ], [ 0, 1 ], 'and is kept';
 };
 
 subtest 'a hole where no mark fits' => sub {

@@ -43,7 +43,12 @@ reap $sender;
 # Each signal is sent from inside the call, so its handler runs with a message on the way.
 package Alarming {
     our $ARMED;
-    sub STORABLE_freeze { my ($self) = @_; return $self->{number} }
+
+    sub STORABLE_freeze {
+        my ($self) = @_;
+        kill 'USR1', $$ if $self->{alarms_early};
+        return $self->{number};
+    }
 
     sub STORABLE_thaw {
         my ( $self, undef, $number ) = @_;
@@ -102,6 +107,14 @@ interrupt(
 is_deeply [ $mq->length, $mq->peek(2), $mq->recv_many(3000) ], [ 3003, 1, 2, 1 .. 3000 ],
     'a long batch waits too';
 is $mq->clear, 3, 'and can be cleared';
+
+{
+    local $SIG{USR1} = $dying;
+    my $early = bless { number => 0, alarms_early => 1 }, 'Alarming';
+    is death_of( sub { $mq->send($early); sleep 1 } ), "signal\n",
+        'Storable does not reword a death';
+    $mq->clear;
+}
 
 my $nosy = sub { $Alarming::ARMED = $mq->length };
 is interrupt( $nosy, sub { $mq->recv } )->{number}, 1,

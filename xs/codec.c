@@ -18,7 +18,11 @@ bool mqx_is_plain(const mqx_handle *handle, SV *message) {
 mq_item mqx_encode(pTHX_ const mqx_handle *handle, SV *message) {
     mq_item item = {0};
     if (SvROK(message)) {
+        /* Storable would catch a signal handler's exception, and reword it. */
+        ENTER;
+        mqx_defer_signals(aTHX);
         message = mqx_call(aTHX_ "MemQueue::Codec::freeze", message);
+        LEAVE;
         item.flags = FLAG_STORABLE;
     }
     item.bytes = SvPV_nomg(message, item.length);

@@ -151,6 +151,9 @@ void mqx_inbox_drop(pTHX_ mqx_queue *self, size_t count);
 /* Sends what is in it to the back of the queue, as it was stored. */
 mq_status mqx_inbox_send_back(pTHX_ mqx_queue *self);
 
+/* After that has failed: empties it, and returns a text that says what is lost and why. */
+const char *mqx_inbox_give_up(pTHX_ mqx_queue *self);
+
 /* receive.c: MQ_OK once the inbox has a message and no signal handler is due. */
 mq_status mqx_receive(pTHX_ mqx_queue *self, uint64_t max, double wait);
 

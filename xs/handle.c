@@ -32,7 +32,9 @@ static int free_handle(pTHX_ SV *object, MAGIC *magic) {
         dSAVE_ERRNO;
         /* In the last phase of Perl's end, the inbox may have been freed already. */
         if (!PL_in_clean_all) {
-            mqx_inbox_send_back(aTHX_ handle);
+            /* Not a warning, whose handler could die in the middle of freeing. */
+            if (mqx_inbox_send_back(aTHX_ handle) != MQ_OK)
+                PerlIO_printf(PerlIO_stderr(), "MemQueue: %s\n", mqx_inbox_give_up(aTHX_ handle));
             SvREFCNT_dec(handle->inbox);
             SvREFCNT_dec(handle->originals);
         }

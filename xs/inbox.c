@@ -50,3 +50,10 @@ mq_status mqx_inbox_send_back(pTHX_ mqx_queue *self) {
     }
     return status;
 }
+
+const char *mqx_inbox_give_up(pTHX_ mqx_queue *self) {
+    const size_t count = mqx_inbox_count(aTHX_ self);
+    mqx_inbox_drop(aTHX_ self, count);
+    return Perl_form(aTHX_ "%" UVuf " messages that were taken are lost: %s", (UV)count,
+                     self->store->error);
+}

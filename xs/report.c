@@ -84,11 +84,16 @@ static void restore_signals(pTHX_ void *mask) {
     Safefree(mask);
 }
 
+static void leave_pending(pTHX) {
+    PERL_UNUSED_CONTEXT;
+}
+
 void mqx_defer_signals(pTHX) {
     sigset_t *outside = NULL;
     Newx(outside, 1, sigset_t);
     mq_block_signals(outside);
     SAVEDESTRUCTOR_X(restore_signals, outside);
-    SAVEINT(PL_sig_pending);
-    PL_sig_pending = 0;
+    /* One that is pending already, or that another thread sends, gets past the mask. */
+    SAVEVPTR(PL_signalhook);
+    PL_signalhook = leave_pending;
 }

@@ -11,7 +11,7 @@ use MemQueue;
 use POSIX ();
 use Test::CPAN::Changes;
 use Test::CPAN::Meta::JSON;
-use Test::Kwalitee         qw(kwalitee_ok);
+use Test::Kwalitee qw(kwalitee_ok);
 use Test::MinimumVersion;
 use Test::More;
 use Test::Pod;

@@ -36,6 +36,10 @@ sub cause {
     return "$error" =~ s/\AMemQueue:[ ]|$place|\s+\z//grx;
 }
 
+sub signals_to_catch {
+    return grep { ( $SIG{$_} // q{} ) ne 'IGNORE' } qw(ALRM HUP INT QUIT TERM USR1 USR2);
+}
+
 sub _complain {
     my ($error) = @_;
     print {*STDERR} 'memqueue: ', cause($error) =~ s/\s*\n\s*/ /grx, "\n";
@@ -169,5 +173,9 @@ An error's text, without the place in the program.
 =head2 main
 
 Runs a command line, and returns the exit status.
+
+=head2 signals_to_catch
+
+Those that users send to end a program, less any that it was started to ignore.
 
 =cut

@@ -79,9 +79,13 @@ sub _perform {
     }
     return if $job->_is_finished;
 
+    # A full server is not waited for: it takes other jobs to make room, and the lease runs out.
     my $deadline = _now() + $REPORT_PATIENCE;
     my @accepted = _try( $self, $report );
-    @accepted = _try( $self, $report ) while !@accepted && !$self->{stopping} && _now() < $deadline;
+    while ( !@accepted && !$self->{stopping} && _now() < $deadline ) {
+        last if MemQueue::error( $self->{queue} ) =~ /\Arefused/x;
+        @accepted = _try( $self, $report );
+    }
     if ( @accepted && !$accepted[0] ) {
         MemQueue::Report::caution('a job outlasted its lease, and may have run twice');
     }

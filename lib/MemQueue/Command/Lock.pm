@@ -11,15 +11,14 @@ use Time::HiRes qw(CLOCK_MONOTONIC clock_gettime sleep);
 
 our $VERSION = '1.00';
 
-my @PASSED_ON       = qw(HUP INT QUIT TERM USR1 USR2);
-my $LONGEST_RENEWAL = 1;                                 # also how soon a loss is noticed
+my $LONGEST_RENEWAL = 1;      # also how soon a loss is noticed
 my $TICK            = 0.05;
 my $KILL_AFTER      = 5;
 
 sub run {
     my ( $lock, $ttl, @command ) = @_;
     my @signals;
-    my @caught = grep { ( $SIG{$_} // q{} ) ne 'IGNORE' } @PASSED_ON;
+    my @caught = MemQueue::Command::signals_to_catch();
     local @SIG{@caught} = ( sub { push @signals, $_[0] } ) x @caught;
     local $SIG{CHLD} = sub { };                                         # ends a sleep
     my $child = _start( \@caught, @command );

@@ -4,8 +4,9 @@ use 5.014;
 use strict;
 use warnings;
 
-use IO::Poll     qw(POLLERR POLLHUP POLLOUT);
-use List::Util   qw(min);
+use IO::Poll   qw(POLLERR POLLHUP POLLOUT);
+use List::Util qw(min);
+use MemQueue::Command;
 use Scalar::Util qw(refaddr reftype);
 
 our $VERSION = '1.00';
@@ -20,8 +21,9 @@ sub run {
     my $self = { queue => $queue, wait => $wait, poll => IO::Poll->new, printed => 0 };
     binmode STDOUT;
     $self->{poll}->mask( \*STDOUT => POLLOUT );
-    local $SIG{PIPE} = 'IGNORE';
-    local @SIG{qw(HUP INT TERM)} = ( sub { $self->{signal} = $_[0] } ) x 3;
+    my @caught = MemQueue::Command::signals_to_catch();
+    local @SIG{qw(PIPE XFSZ)} = ('IGNORE') x 2;
+    local @SIG{@caught} = ( sub { $self->{signal} = $_[0] } ) x @caught;
 
     my ( $batch, $left ) = ( 1, $max // 9**9**9 );
     while ( $left > 0 ) {
