@@ -4,7 +4,6 @@ use strict;
 use warnings;
 
 use DelayLine;
-use Footprint;
 use TestServer;
 use Workloads;
 
@@ -163,11 +162,4 @@ for my $server_core ( 0, 1 ) {
     row( 'Work', 'MemQueue, us', @COLUMNS );
     row( '---', ('---:') x ( 1 + @COLUMNS ) );
     row( measure( @{$_} ) ) for grep { $_->[0] =~ $PATTERN } @rows;
-}
-
-if ( 'footprint' =~ $PATTERN ) {
-    say "\n## Memory, idling and delays\n";
-    row(qw(What Measured));
-    row(qw(--- ---:));
-    row( @{$_} ) for Footprint::figures( $memcached[0] );
 }

@@ -89,8 +89,8 @@ MemQueue - Message queue, job queue and locks on memcached
 =head1 DESCRIPTION
 
 A first-in, first-out queue that any number of processes share through memcached. It replaces the
-pure-Perl MemQueue of 2009: it has that module's calls and keys, so old and new processes can share a
-live queue. It adds batches, waiting, L<jobs|MemQueue::Job> that survive their worker,
+pure-Perl MemQueue of 2009: it has that module's calls and keys, so old and new processes can share
+a live queue. It adds batches, waiting, L<jobs|MemQueue::Job> that survive their worker,
 L<locks|MemQueue::Lock>, L<guarded cells|MemQueue::Cell> and the L<memqueue> command.
 
 Times are in seconds and may be fractional. An object goes on working in a forked child or a new
@@ -98,24 +98,23 @@ thread, with connections of its own.
 
 =head2 The promise
 
-A message whose C<send> returned true is delivered exactly once, and each sender's messages in order,
-unless the server itself loses it or a receiver dies while taking it. What the server loses is counted
-and warned of, and the queue goes on. The limits:
+A message whose C<send> returned true is delivered exactly once, and each sender's messages in
+order, unless the server itself loses it or a receiver dies while taking it. What the server loses
+is counted and warned of, and the queue goes on. The limits:
 
 =over
 
 =item *
 
-memcached evicts when it is full, unless it runs with C<-M>, and forgets everything when it restarts,
-unless it runs with C<-e>. Evicted messages are counted in C<skipped>. A queue that is lost whole is
-warned of, but cannot be counted.
+memcached evicts when it is full, unless it runs with C<-M>, and forgets everything when it
+restarts, unless it runs with C<-e>. Evicted messages are counted in C<skipped>. A queue that is
+lost whole is warned of, but cannot be counted.
 
 =item *
 
-A receiver whose server hangs, or whose connection breaks, just as it claims messages has in effect died
-while taking them. If it can prove that the claim was its own, it delivers them after all. If not, it warns
-that they may be lost. Use
-L</reserve> where no message may be lost to a receiver.
+A receiver whose server hangs, or whose connection breaks, just as it claims messages has in effect
+died while taking them. If it can prove that the claim was its own, it delivers them after all. If
+not, it warns that they may be lost. Use L</reserve> where no message may be lost to a receiver.
 
 =item *
 
@@ -126,24 +125,24 @@ always did.
 
 =item *
 
-A receiver's last message is deleted with its next request. If the tail counter alone is lost
-before that, the message can be delivered again.
+A receiver's last message is deleted with its next request. If the tail counter alone is lost before
+that, the message can be delivered again.
 
 =back
 
 =head2 Errors and warnings
 
-When a server cannot be reached, L</recv> says C<"empty"> and L</length> says -1, so that old polling
-loops survive; both set L</error> and warn once per outage. Every other method dies with a text that
-starts C<cache error> and names the server and the cause. Keys never move to another server, and the
-first call after the server is back works.
+When a server cannot be reached, L</recv> says C<"empty"> and L</length> says -1, so that old
+polling loops survive; both set L</error> and warn once per outage. Every other method dies with a
+text that starts C<cache error> and names the server and the cause. Keys never move to another
+server, and the first call after the server is back works.
 
 Warnings are on by default. C<no warnings 'MemQueue'> turns them off.
 
 Signal handlers run while a method waits, and one that dies loses no message: the next call returns
 it, or it goes to the back of the queue when the object is destroyed. If the server is full or down
-by then, the loss is reported on standard error. Signals are held back during a
-request, and for up to half a second while a claimed message is halfway.
+by then, the loss is reported on standard error. Signals are held back during a request, and for up
+to half a second while a claimed message is halfway.
 
 =head1 CONSTRUCTOR
 
@@ -156,17 +155,18 @@ request, and for up to half a second while a claimed message is halfway.
 Creates the queue if it is not there. Dies if the name or a server cannot work, but not because a
 server is down.
 
-The name has up to 236 bytes, less the namespace, and no space or control character. Characters count
-as their UTF-8. A name of more than 225 bytes leaves little room for message numbers, which then start
-at 1: its keys can collide with those of a name that only adds digits, and at 236 bytes the queue ends
-after 99,999 messages.
+The name has up to 236 bytes, less the namespace, and no space or control character. Characters
+count as their UTF-8. A name of more than 225 bytes leaves little room for message numbers, which
+then start at 1: its keys can collide with those of a name that only adds digits, and at 236 bytes
+the queue ends after 99,999 messages.
 
-A server is C<host:port>, C<host>, C<[ipv6]:port> or C</path/to/socket>. Give them as a list or in one
-array, which may hold C<[server, weight]> pairs. With none, they come from C<MEMQUEUE_SERVERS>,
+A server is C<host:port>, C<host>, C<[ipv6]:port> or C</path/to/socket>. Give them as a list or in
+one array, which may hold C<[server, weight]> pairs. With none, they come from C<MEMQUEUE_SERVERS>,
 separated by commas, else C<127.0.0.1:11211>. All users of a queue need the same list in the same
 order.
 
-Options go in a final hash, where an unknown name dies, or in pairs after the servers, where it warns.
+Options go in a final hash, where an unknown name dies, or in pairs after the servers, where it
+warns.
 
 =over
 
@@ -176,8 +176,8 @@ Gzips messages of at least this many bytes, if that saves over a fifth. Off by d
 
 =item connect_timeout, select_timeout
 
-How long to wait for a connection (0.25) and for each part of a reply (1). Looking up a host name has no
-timeout.
+How long to wait for a connection (0.25) and for each part of a reply (1). Looking up a host name
+has no timeout.
 
 =item max_attempts
 
@@ -208,9 +208,9 @@ True by default: a character string comes back as the same characters. If false,
 C<servers> replaces the list. C<cb_connect_fail>, C<compress_enable>, C<debug>, C<no_rehash>,
 C<parser_class>, C<pref_ip> and C<stat_callback> are accepted and do nothing.
 
-The object is a hash whose C<name>, C<head> and C<tail> are its keys on the server, read at every call.
-Subclasses can add fields and override methods; L</recv> asks an overridden L</length> first. A copy of
-the hash is not a queue.
+The object is a hash whose C<name>, C<head> and C<tail> are its keys on the server, read at every
+call. Subclasses can add fields and override methods; L</recv> asks an overridden L</length> first.
+A copy of the hash is not a queue.
 
 =head1 METHODS
 
@@ -243,8 +243,8 @@ are there as plain bytes. A failed queue is its own failed queue.
 
     my $waiting = $mq->length;
 
-How many messages are waiting; -1 if the server cannot be reached. It includes those that are halfway,
-and any places left empty by eviction or a refusal until a receiver has passed them.
+How many messages are waiting; -1 if the server cannot be reached. It includes those that are
+halfway, and any places left empty by eviction or a refusal until a receiver has passed them.
 
 =head2 lock
 
@@ -295,20 +295,20 @@ time, by up to half a second, only to get past a dead sender to later messages.
         $job->done;
     }
 
-The next message as a L<MemQueue::Job>, or undef if there is none within C<wait> (default 0). Unless it
-is done within C<ttl> (default 60), it is handed out again.
+The next message as a L<MemQueue::Job>, or undef if there is none within C<wait> (default 0). Unless
+it is done within C<ttl> (default 60), it is handed out again.
 
 =head2 send
 
     $mq->send('any string');
     $mq->send( { or => ['a reference'] } );
 
-Returns 1 once the server holds the message, and nothing for undef. References travel by L<Storable>,
-so whoever can write to the server must be trusted.
+Returns 1 once the server holds the message, and nothing for undef. References travel by
+L<Storable>, so whoever can write to the server must be trusted.
 
 A message that is too large for the server (1 MB by default), or that finds the server or the queue
-full, is refused: C<send> returns false and sets L</error>, or dies in void context. After a
-C<cache error> the message may have been sent or not.
+full, is refused: C<send> returns false and sets L</error>, or dies in void context. After a C<cache
+error> the message may have been sent or not.
 
 =head2 send_many
 
@@ -347,23 +347,23 @@ Positions given up so far, because the message was evicted or its sender stalled
 
     my @later = eval { $mq->send_many( 1 .. 1000 ) } ? () : $mq->unsent;
 
-After a L</send_many> that died, the messages not known to be stored. After a refusal, sending just these
-makes no duplicates. A server that fills up during a batch may take some messages after refusing an
-earlier one.
+After a L</send_many> that died, the messages not known to be stored. After a refusal, sending just
+these makes no duplicates. A server that fills up during a batch may take some messages after
+refusing an earlier one.
 
 =head2 work
 
     my $runs = $mq->work( sub { print $_[0]->body, "\n" }, max_idle => 0.5 );
 
-Reserves jobs and passes each to the sub. A job is done when the sub returns. When the sub dies, C<work>
-warns and retries the job after C<retry_delay> (default 1), doubled for each attempt up to an hour.
-C<ttl> is as for L</reserve>. It rides out outages. It ends after the current job on TERM or INT, or
-after C<max_idle> without a job, and returns how many it ran.
+Reserves jobs and passes each to the sub. A job is done when the sub returns. When the sub dies,
+C<work> warns and retries the job after C<retry_delay> (default 1), doubled for each attempt up to
+an hour. C<ttl> is as for L</reserve>. It rides out outages. It ends after the current job on TERM
+or INT, or after C<max_idle> without a job, and returns how many it ran.
 
 =head1 SWITCHING FROM THE 2009 MODULE
 
-Install this one in its place. Queues keep their messages, and processes can be switched one at a time.
-Switch the receivers first: it is the old receivers that lose messages.
+Install this one in its place. Queues keep their messages, and processes can be switched one at a
+time. Switch the receivers first: it is the old receivers that lose messages.
 
 =over
 
@@ -416,9 +416,10 @@ Remove them.
 
 =head1 SERVERS
 
-memcached over TCP or a Unix socket, alone or behind twemproxy. Where only the text protocol is spoken,
-batches cost a round trip per message. The queue also works without CAS and expiry, as on MemcacheDB or
-C<memcached -C>; locks, cells and jobs die there with the reason. There is no TLS or login.
+memcached over TCP or a Unix socket, alone or behind twemproxy. Where only the text protocol is
+spoken, batches cost a round trip per message. The queue also works without CAS and expiry, as on
+MemcacheDB or C<memcached -C>; locks, cells and jobs die there with the reason. There is no TLS or
+login.
 
 F<docs/protocol.md> in the distribution has the keys, the rules and the server settings that suit a
 queue.

@@ -98,8 +98,8 @@ An ordinary key with a L<lock|MemQueue::Lock> of its own. Its value is encoded l
 L<Cache::Memcached> can read it. It has no expiry, but the server can evict it like any other.
 
 A write goes only over the value that was read. So no update is lost, even if the lock runs out or a
-client ignores it: the late writer dies and stores nothing. After a C<cache error> the value may have
-been stored or not.
+client ignores it: the late writer dies and stores nothing. After a C<cache error> the value may
+have been stored or not.
 
 =head1 METHODS
 
@@ -122,22 +122,22 @@ The value, or undef. It takes no lock.
         $cell->set('migrated');
     }
 
-The cell's lock, held, or undef if it stays busy. While it is held, other Cell objects can read but not
-write, and this one can still write. If it is lost, this one's writes die until it is released.
+The cell's lock, held, or undef if it stays busy. While it is held, other Cell objects can read but
+not write, and this one can still write. If it is lost, this one's writes die until it is released.
 
 =head2 set
 
     $cell->set( { mode => 'fast' }, wait => 5 );
 
-Writes under the lock. Without C<wait> it waits for ever. Dies if the wait runs out or the server refuses
-the value.
+Writes under the lock. Without C<wait> it waits for ever. Dies if the wait runs out or the server
+refuses the value.
 
 =head2 update
 
     my $stored = $cell->update( sub { my ($old) = @_; [ $old // (), 'more' ] }, wait => 5 );
 
-Stores and returns the sub's result, under the lock. Undef from the sub leaves the value alone. Dies like
-L</set>, and if another has written or taken the lock while the sub ran.
+Stores and returns the sub's result, under the lock. Undef from the sub leaves the value alone. Dies
+like L</set>, and if another has written or taken the lock while the sub ran.
 
 =head2 waits
 

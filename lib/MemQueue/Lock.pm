@@ -75,26 +75,26 @@ MemQueue::Lock - A lock on memcached, for processes on any host
 
 =head1 DESCRIPTION
 
-One holder at a time, for at least C<ttl> seconds. A dead holder's lock is free at most 3 seconds after
-that. Busy, lost and down are three answers: L</acquire> is false when the lock is busy; L</release>,
-L</extend> and L</held> are false when it is lost; and every method dies when the server cannot be
-reached. A lock lives on one server, and is never granted on another.
+One holder at a time, for at least C<ttl> seconds. A dead holder's lock is free at most 3 seconds
+after that. Busy, lost and down are three answers: L</acquire> is false when the lock is busy;
+L</release>, L</extend> and L</held> are false when it is lost; and every method dies when the
+server cannot be reached. A lock lives on one server, and is never granted on another.
 
-A lock is released at the end of its object's life, but only in the process and thread that acquired it.
-In a child or a new thread the object is not held, and can compete for the lock like any other.
+A lock is released at the end of its object's life, but only in the process and thread that acquired
+it. In a child or a new thread the object is not held, and can compete for the lock like any other.
 
-Waiters back off with jitter. A holder that keeps a waiter out for long pauses a few milliseconds after
-each release, so that the waiter gets in. There is no order among waiters.
+Waiters back off with jitter. A holder that keeps a waiter out for long pauses a few milliseconds
+after each release, so that the waiter gets in. There is no order among waiters.
 
 =head2 What it cannot promise
 
 A cache can lose a lock: by eviction when it is full, by C<flush_all>, or by a restart. And a holder
-that is paused for longer than its C<ttl> wakes up without it. In each case a second process can acquire
-the lock while the first still believes in it, and the first is told only by its next call.
+that is paused for longer than its C<ttl> wakes up without it. In each case a second process can
+acquire the lock while the first still believes in it, and the first is told only by its next call.
 
-Where that would do harm, the guarded resource must check. Pass it the L</fence> with every write, and
-have it refuse a number lower than the highest that it has seen. L<MemQueue::Cell> needs no fence, as it
-writes only over the value that it read.
+Where that would do harm, the guarded resource must check. Pass it the L</fence> with every write,
+and have it refuse a number lower than the highest that it has seen. L<MemQueue::Cell> needs no
+fence, as it writes only over the value that it read.
 
 =head1 METHODS
 
@@ -103,7 +103,8 @@ writes only over the value that it read.
     my $lock = MemQueue::Lock->new( 'reindex', { ttl => 60 } );
 
 A lock that is not held yet. Servers and options are those of L<MemQueue/new>. The name has 1 to 250
-bytes, less the namespace, and no space or control character. C<ttl> (default 30) is above 0 and at most 2,591,998, just under 30 days.
+bytes, less the namespace, and no space or control character. C<ttl> (default 30) is above 0 and at
+most 2,591,998, just under 30 days.
 
 =head2 acquire
 
@@ -122,8 +123,8 @@ Leaves the lock held until its C<ttl> runs out, past this object and process.
 
     $lock->extend(60) or print "lost\n";
 
-Makes the lock ours for that long from now (default: its C<ttl>). False if it is lost; it is not taken
-again.
+Makes the lock ours for that long from now (default: its C<ttl>). False if it is lost; it is not
+taken again.
 
 =head2 fence
 
@@ -160,8 +161,8 @@ True if the lock was still ours. It never frees another holder's lock.
 
     my $result = $lock->synchronize( sub { 6 * 7 }, wait => 5 );
 
-Runs the sub under the lock, in the caller's context, and returns its result. Releases if the sub dies.
-Dies if the wait runs out, or if the lock was lost meanwhile.
+Runs the sub under the lock, in the caller's context, and returns its result. Releases if the sub
+dies. Dies if the wait runs out, or if the lock was lost meanwhile.
 
 =head2 waits
 
@@ -173,8 +174,8 @@ How many times this object has found the lock busy.
 
 =head2 A cron job on one host only
 
-Every host starts the job each minute. The first takes the lock and leaves it held, so that a host whose
-clock is a little behind does not run the job again.
+Every host starts the job each minute. The first takes the lock and leaves it held, so that a host
+whose clock is a little behind does not run the job again.
 
     my $minute = MemQueue::Lock->new( 'report', { ttl => 50 } );
     if ( $minute->acquire( wait => 0 ) ) {
