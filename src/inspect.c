@@ -16,7 +16,7 @@ mq_status mq_queue_length(mq_queue *queue, uint64_t *length) {
 }
 
 mq_status mq_queue_read_stats(mq_queue *queue, mq_queue_stats *stats) {
-    enum { SKIPPED, FAILED_TAIL, FAILED_HEAD, COUNTERS };
+    enum { SKIPPED, LEDGER, FAILED_TAIL, FAILED_HEAD, COUNTERS };
     mq_queue *failed = NULL;
     mq_queue_notice_fork(queue);
     mq_status status = mq_queue_failed(queue, &failed);
@@ -26,8 +26,9 @@ mq_status mq_queue_read_stats(mq_queue *queue, mq_queue_stats *stats) {
     mq_key keys[COUNTERS] = {[FAILED_TAIL] = failed->tail_key, [FAILED_HEAD] = failed->head_key};
     mq_counter found[COUNTERS] = {{0}};
     mq_queue_key(&keys[SKIPPED], queue, "skipped");
+    mq_queue_key(&keys[LEDGER], queue, "sweep");
     const bool is_failed_queue = mq_queue_has_keys(queue, mq_queue_keys_of(failed));
-    const mq_query query = {keys, is_failed_queue ? 1 : COUNTERS, mq_counter_keep, found};
+    const mq_query query = {keys, is_failed_queue ? FAILED_TAIL : COUNTERS, mq_counter_keep, found};
     status = mq_counters_read(queue, &query);
     if (status != MQ_OK)
         return status;
@@ -35,7 +36,7 @@ mq_status mq_queue_read_stats(mq_queue *queue, mq_queue_stats *stats) {
     *stats = (mq_queue_stats){.length = mq_backlog(queue), .skipped = found[SKIPPED].value};
     if (found[FAILED_TAIL].exists)
         stats->failed = mq_range_between(found[FAILED_TAIL].value, found[FAILED_HEAD].value).count;
-    return mq_sweep_count(queue, &stats->reserved);
+    return found[LEDGER].exists ? mq_sweep_count(queue, &stats->reserved) : MQ_OK;
 }
 
 /* Shows the stored ones among `slots` until `*count` has run down. */

@@ -22,9 +22,10 @@ sub costs {
 
 my $name = name();
 my $mq   = MemQueue->new( $name, $proxy->address );
-costs 1, 'empty recv',       sub { $mq->recv };
-costs 1, 'length',           sub { $mq->length };
-costs 3, 'new and one send', sub { MemQueue->new( $name, $proxy->address )->send('x') }, 1;
+costs 1, 'empty recv',         sub { $mq->recv };
+costs 1, 'length',             sub { $mq->length };
+costs 1, 'stats without jobs', sub { $mq->stats };
+costs 3, 'new and one send',   sub { MemQueue->new( $name, $proxy->address )->send('x') }, 1;
 $mq->clear;
 
 for my $size ( 64, 1100, 100_000 ) {
