@@ -107,6 +107,7 @@ bool mqx_should_retry(pTHX_ mqx_handle *handle, mq_status status, const mq_wait 
 void mqx_defer_signals(pTHX);
 
 /* Calls a Perl sub with one argument, and returns its mortal result. */
+SV *mqx_call_sub(pTHX_ CV *sub, SV *argument);
 SV *mqx_call(pTHX_ const char *name, SV *argument);
 
 /* codec.c */

@@ -103,14 +103,7 @@ bool mqx_override_says_empty(pTHX_ mqx_queue *self) {
                      : NULL;
     if (!method || !isGV(method) || CvISXSUB(GvCV(method)))
         return false;
-    dSP;
-    PUSHMARK(SP);
-    XPUSHs(sv_2mortal(newRV_inc((SV *)self->object)));
-    PUTBACK;
-    call_sv((SV *)GvCV(method), G_SCALAR);
-    SPAGAIN;
-    SV *length = POPs;
-    PUTBACK;
+    SV *length = mqx_call_sub(aTHX_ GvCV(method), sv_2mortal(newRV_inc((SV *)self->object)));
     return !(SvNV(length) > 0);
 }
 

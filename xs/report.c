@@ -1,16 +1,20 @@
 /* Errors, warnings and signals: the ways in which a call hands control to Perl. */
 #include "glue.h"
 
-SV *mqx_call(pTHX_ const char *name, SV *argument) {
+SV *mqx_call_sub(pTHX_ CV *sub, SV *argument) {
     dSP;
     PUSHMARK(SP);
     XPUSHs(argument);
     PUTBACK;
-    call_pv(name, G_SCALAR);
+    call_sv((SV *)sub, G_SCALAR);
     SPAGAIN;
     SV *result = POPs;
     PUTBACK;
     return result;
+}
+
+SV *mqx_call(pTHX_ const char *name, SV *argument) {
+    return mqx_call_sub(aTHX_ get_cv(name, GV_ADD), argument);
 }
 
 void mqx_croak(pTHX_ const char *format, ...) {
