@@ -10,8 +10,8 @@ die "OS unsupported: MemQueue needs POSIX signals and fork\n"      if $^O eq 'MS
 die "OS unsupported: MemQueue needs a Perl with 64-bit integers\n" if $Config{ivsize} < 8;
 
 my ( $inc, $libs ) = find_libmemcached();
-my @objects = map { s/[.]c\z/\$(OBJ_EXT)/rx } glob 'src/*.c xs/*.c';
-my @headers = glob 'src/*.h xs/*.h';
+my @objects = map { s/[.]c\z/\$(OBJ_EXT)/rx } glob 'src/*/*.c xs/*.c';
+my @headers = glob 'src/*/*.h xs/*.h';
 
 WriteMakefile(
     NAME               => 'MemQueue',

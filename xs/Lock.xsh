@@ -111,7 +111,7 @@ _open_cell(mqx_lock *self, bool wants_value, ...)
     MQX_AWAIT(self, status, &wait,
               (av_clear(reads), mq_cell_open(self->lock, &wait, &version, mqx_collect, reads)));
     if (!mqx_check(aTHX_ self, status))
-        mqx_croak(aTHX_ status == MQ_TAKEN ? "the cell's lock is still busy; the wait ran out"
+        mqx_croak(aTHX_ status == MQ_CONFLICT ? "the cell's lock is still busy; the wait ran out"
                                            : CELL_LOCK_LOST);
     SV *value = wants_value ? mqx_cell_value(aTHX_ self, &version, reads) : &PL_sv_undef;
     ST(0) = newSVpvn_flags((const char *)&version, sizeof version, SVs_TEMP);

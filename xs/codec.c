@@ -51,7 +51,7 @@ mq_item mqx_stored(pTHX_ SV *raw) {
     return (mq_item){.bytes = SvPVX(raw), .length = SvCUR(raw), .flags = (uint32_t)SvUVX(raw)};
 }
 
-void mqx_collect(void *context, size_t index, const mq_item *item) {
+void mqx_collect(void *context, uint64_t index, const mq_item *item) {
     dTHX;
     PERL_UNUSED_ARG(index);
     av_push((AV *)context, mqx_raw(aTHX_ item));

@@ -8,17 +8,17 @@
 #include "XSUB.h"
 #include "ppport.h"
 
-#include "cell.h"
-#include "job.h"
-#include "key.h"
-#include "queue.h"
-#include "range.h"
+#include "lock/cell.h"
+#include "job/job.h"
+#include "client/key.h"
+#include "queue/queue.h"
+#include "base/range.h"
 
 /* The C side of a queue or lock object. It is made on first use, in each thread. */
 typedef struct {
     HV *object;
     HV *spec; /* what it is made from; see MemQueue::Settings */
-    mq_store *store;
+    mq_cluster *cluster;
     mq_queue *queue;
     mq_lock *lock;
     AV *inbox; /* see inbox.c */
@@ -43,9 +43,9 @@ typedef struct {
 /* Runs a core call that may reach a server. No Perl code may run inside it. */
 #define MQX_CALL(handle, status, call)                                                             \
     STMT_START {                                                                                   \
-        mq_store_enter((handle)->store);                                                           \
+        mq_cluster_enter((handle)->cluster);                                                       \
         (status) = (call);                                                                         \
-        mq_store_leave((handle)->store);                                                           \
+        mq_cluster_leave((handle)->cluster);                                                       \
     }                                                                                              \
     STMT_END
 

@@ -20,7 +20,7 @@ static int stay_behind(pTHX_ SV *replacement, MAGIC *magic) {
 static int free_store(pTHX_ SV *settings, MAGIC *magic) {
     PERL_UNUSED_CONTEXT;
     PERL_UNUSED_ARG(settings);
-    mq_store_release((mq_store *)magic->mg_ptr);
+    mq_cluster_release((mq_cluster *)magic->mg_ptr);
     magic->mg_ptr = NULL;
     return 0;
 }
@@ -40,7 +40,7 @@ static int free_handle(pTHX_ SV *object, MAGIC *magic) {
         }
         mq_queue_free(handle->queue);
         mq_lock_free(handle->lock);
-        mq_store_release(handle->store);
+        mq_cluster_release(handle->cluster);
         Safefree(handle);
         magic->mg_ptr = NULL;
         RESTORE_ERRNO;
@@ -95,7 +95,7 @@ static NV number(pTHX_ SV *value) {
     return SvOK(value) ? SvNV(value) : 0;
 }
 
-static mq_store *open_store(pTHX_ HV *settings) {
+static mq_cluster *open_store(pTHX_ HV *settings) {
     SV *list = FIELD(settings, "servers");
     if (!SvROK(list) || SvTYPE(SvRV(list)) != SVt_PVAV)
         mqx_croak(aTHX_ "no servers");
@@ -108,7 +108,7 @@ static mq_store *open_store(pTHX_ HV *settings) {
         servers[i].weight =
             (uint32_t)number(aTHX_ or_undef(aTHX_ av_fetch(pairs, (SSize_t)(2 * i + 1), 0)));
     }
-    const mq_store_options options = {
+    const mq_cluster_options options = {
         .servers = servers,
         .server_count = count,
         .key_namespace = mqx_text(aTHX_ FIELD(settings, "namespace")),
@@ -116,20 +116,20 @@ static mq_store *open_store(pTHX_ HV *settings) {
                      (double)number(aTHX_ FIELD(settings, "select_timeout"))},
         .readonly = number(aTHX_ FIELD(settings, "readonly")) != 0};
     char error[MQ_ERROR_SIZE];
-    mq_store *store = mq_store_new(&options, error);
-    if (!store)
+    mq_cluster *cluster = mq_cluster_new(&options, error);
+    if (!cluster)
         mqx_croak(aTHX_ "%s", error);
-    return store;
+    return cluster;
 }
 
 /* Objects that share their settings share their connections. */
-static mq_store *store_of(pTHX_ HV *settings) {
+static mq_cluster *store_of(pTHX_ HV *settings) {
     MAGIC *magic = mg_findext((SV *)settings, PERL_MAGIC_ext, &store_magic);
     if (!magic)
         magic = attach(aTHX_ settings, &store_magic, NULL);
     if (!magic->mg_ptr)
         magic->mg_ptr = (char *)open_store(aTHX_ settings);
-    return (mq_store *)magic->mg_ptr;
+    return (mq_cluster *)magic->mg_ptr;
 }
 
 static mqx_handle *handle_of(pTHX_ HV *object, const MGVTBL *kind, const char *class) {
@@ -142,11 +142,11 @@ static mqx_handle *handle_of(pTHX_ HV *object, const MGVTBL *kind, const char *c
                                  .utf8 = number(aTHX_ FIELD(settings, "utf8")) != 0,
                                  .compress_threshold =
                                      number(aTHX_ FIELD(settings, "compress_threshold")),
-                                 .store = store_of(aTHX_ settings)};
+                                 .cluster = store_of(aTHX_ settings)};
         mqx_handle *handle = NULL;
         Newx(handle, 1, mqx_handle);
         *handle = made;
-        mq_store_retain(handle->store);
+        mq_cluster_retain(handle->cluster);
         magic->mg_ptr = (char *)handle;
     }
     return (mqx_handle *)magic->mg_ptr;
@@ -175,7 +175,7 @@ static mqx_queue *queue_of(pTHX_ HV *object) {
                                     (uint64_t)number(aTHX_ FIELD(self->spec, "max_attempts"))};
     mq_queue *queue = NULL;
     mqx_check(aTHX_ self, mqx_inbox_send_back(aTHX_ self));
-    mqx_check(aTHX_ self, mq_queue_new(&queue, self->store, keys, limits));
+    mqx_check(aTHX_ self, mq_queue_new(&queue, self->cluster, keys, limits));
     mq_queue_free(self->queue);
     self->queue = queue;
     return self;
@@ -192,7 +192,7 @@ mqx_lock *mqx_lock_of(pTHX_ SV *object) {
             number(aTHX_ FIELD(self->spec, "of_cell")) != 0 ? MQ_LOCK_OF_CELL : MQ_LOCK_PLAIN;
         const double ttl = mqx_seconds(aTHX_ FIELD(self->spec, "ttl"), MQX_TTL);
         const mq_text name = mqx_text(aTHX_ FIELD(self->spec, "name"));
-        mqx_check(aTHX_ self, mq_lock_new(&self->lock, self->store, kind, name, ttl));
+        mqx_check(aTHX_ self, mq_lock_new(&self->lock, self->cluster, kind, name, ttl));
     }
     return self;
 }
@@ -228,9 +228,9 @@ static int free_guard(pTHX_ SV *guard, MAGIC *magic) {
     PERL_UNUSED_ARG(guard);
     if (lock && PL_phase != PERL_PHASE_DESTRUCT) {
         dSAVE_ERRNO;
-        mq_store_enter(lock->store);
+        mq_cluster_enter(lock->cluster);
         mq_lock_release(lock->lock);
-        mq_store_leave(lock->store);
+        mq_cluster_leave(lock->cluster);
         RESTORE_ERRNO;
     }
     return 0;

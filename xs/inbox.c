@@ -19,7 +19,7 @@ void mqx_inbox_push(pTHX_ mqx_queue *self, SV *message, SV *original) {
         self->inbox = newAV();
         self->originals = newAV();
     }
-    self->inbox_pid = self->store->pid;
+    self->inbox_pid = self->cluster->pid;
     av_push(self->inbox, message);
     if (original)
         av_store(self->originals, AvFILLp(self->inbox), SvREFCNT_inc_simple_NN(original));
@@ -55,5 +55,5 @@ const char *mqx_inbox_give_up(pTHX_ mqx_queue *self) {
     const size_t count = mqx_inbox_count(aTHX_ self);
     mqx_inbox_drop(aTHX_ self, count);
     return Perl_form(aTHX_ "%" UVuf " messages that were taken are lost: %s", (UV)count,
-                     self->store->error);
+                     self->cluster->error);
 }

@@ -9,7 +9,7 @@ void mqx_refuse_if_decoding(pTHX_ const mqx_queue *self) {
 static void warn_undecodable(pTHX_ mqx_queue *self, mq_status moved) {
     mqx_warn(aTHX_ mq_refused(moved)
                  ? Perl_form(aTHX_ "a message cannot be decoded, and was left in its slot: %s",
-                             self->store->error)
+                             self->cluster->error)
                  : "a message cannot be decoded, and was moved to the failed queue");
 }
 
@@ -62,9 +62,9 @@ static void fill_batch(pTHX_ mqx_queue *self, uint64_t max) {
             status = accept_ready(aTHX_ self, max);
         mqx_run_handlers(aTHX_ self);
     }
-    mq_store_enter(self->store);
+    mq_cluster_enter(self->cluster);
     mq_queue_delete_consumed(self->queue);
-    mq_store_leave(self->store);
+    mq_cluster_leave(self->cluster);
 }
 
 mq_status mqx_receive(pTHX_ mqx_queue *self, uint64_t max, double wait) {

@@ -49,7 +49,7 @@ void mqx_run_handlers(pTHX_ mqx_handle *handle) {
 mq_status mqx_note(mqx_handle *handle, mq_status status) {
     handle->status = status;
     if (mq_failed(status))
-        memcpy(handle->error, handle->store->error, sizeof handle->error);
+        memcpy(handle->error, handle->cluster->error, sizeof handle->error);
     else
         handle->in_outage = false;
     return status;

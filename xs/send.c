@@ -3,7 +3,7 @@
 
 /* A call that lives replaces this `error`. */
 static void expect_encoding_to_die(mqx_queue *self) {
-    mqx_note(self, mq_fail(self->store, MQ_ERROR, "a message is undef or cannot be encoded"));
+    mqx_note(self, mq_fail(self->cluster, MQ_ERROR, "a message is undef or cannot be encoded"));
 }
 
 mq_status mqx_send(pTHX_ mqx_queue *self, SV *message) {
@@ -82,9 +82,9 @@ void mqx_send_many(pTHX_ mqx_queue *self, SSize_t ax, SSize_t items) {
     AV *encoded = plain < items ? encode_all(aTHX_ self, ax, items, unsent) : NULL;
 
     mq_status status = MQ_OK;
-    mq_store_enter(self->store);
+    mq_cluster_enter(self->cluster);
     for (SSize_t from = 1; from < items && status == MQ_OK; from += MQ_BATCH)
         status = send_part(aTHX_ self, ax, from, items, encoded, unsent);
-    mq_store_leave(self->store);
+    mq_cluster_leave(self->cluster);
     mqx_check(aTHX_ self, status);
 }

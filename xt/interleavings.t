@@ -44,7 +44,7 @@ sub mutant {
 }
 
 %object_of =
-    map { $_ => compile( $_, $_ ) } grep { !m{src/(?:link|system)[.]c}x } glob 'src/*.c xt/sim/*.c';
+    map { $_ => compile( $_, $_ ) } grep { !m{(?:connection|system)[.]c}x } glob 'src/*/*.c xt/sim/*.c';
 
 my %seeds_of = ( queues => [ 10_000, 10 ], jobs => [ 2000, 5 ], cells => [ 2000, 2 ] );
 for my $scenario ( sort keys %seeds_of ) {
@@ -58,32 +58,32 @@ for my $scenario ( sort keys %seeds_of ) {
 for (
     [
         'the give-up mark', 'queues',
-        'src/receive.c',    'mq_mark(queue, MQ_MARK_GONE, overdue)',
+        'src/queue/receive.c',    'mq_mark(queue, MQ_MARK_GONE, overdue)',
         'MQ_OK'
     ],
     [
         'the look behind the mark',
         'queues',
-        'src/receive.c',
+        'src/queue/receive.c',
         'mq_slots_gap(queue, marked, NULL, &gap)',
         '(gap = marked.count, MQ_OK)'
     ],
     [
         'the deciding delete', 'queues',
-        'src/receive.c',       'mq_store_delete(queue->store, &key)',
+        'src/queue/receive.c',       'mq_cluster_delete(queue->cluster, &key)',
         'MQ_OK'
     ],
-    [ q{the slow sender's check}, 'queues', 'src/send.c', 'took >= MQ_GRACE / 2', 'false' ],
+    [ q{the slow sender's check}, 'queues', 'src/queue/send.c', 'took >= MQ_GRACE / 2', 'false' ],
     [
         'the overshoot repair', 'queues',
-        'src/repair.c',         'mend_overshoot(queue, seen, repair)',
+        'src/queue/repair.c',         'mend_overshoot(queue, seen, repair)',
         'MQ_OK'
     ],
     [
         q{the slow sender's rewind},
-        'jobs', 'src/send.c', 'mq_sweep_include(queue, sent->slots.first)', 'MQ_OK'
+        'jobs', 'src/queue/send.c', 'mq_sweep_include(queue, sent->slots.first)', 'MQ_OK'
     ],
-    [ q{the cell's cas}, 'cells', 'src/cell.c', 'version->exists ? MQ_CAS : MQ_ADD', 'MQ_SET' ],
+    [ q{the cell's cas}, 'cells', 'src/lock/cell.c', 'version->exists ? MQ_CAS : MQ_ADD', 'MQ_SET' ],
     )
 {
     my ( $rule, $scenario, @mutation ) = @{$_};

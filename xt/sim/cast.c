@@ -9,18 +9,18 @@ static sim_actor *senders[SIM_SENDERS_MAX];
 static size_t senders_wanted;
 static size_t senders_started;
 
-mq_store *sim_store(void) {
+mq_cluster *sim_store(void) {
     static size_t server_count;
     const mq_server_spec server = {{"simulated", strlen("simulated")}, 1};
     const mq_server_spec servers[SIM_SERVERS_MAX] = {server, server, server};
     if (server_count == 0)
         server_count = sim_chance(500) ? 1 : SIM_SERVERS_MAX;
     char error[MQ_ERROR_SIZE];
-    const mq_store_options options = {servers, server_count, .key_namespace = {"", 0}};
-    mq_store *store = mq_store_new(&options, error);
-    if (!store)
+    const mq_cluster_options options = {servers, server_count, .key_namespace = {"", 0}};
+    mq_cluster *cluster = mq_cluster_new(&options, error);
+    if (!cluster)
         sim_fail("%s", error);
-    return store;
+    return cluster;
 }
 
 /* Only a broken connection excuses a failure. */
@@ -32,10 +32,10 @@ void sim_expect(mq_status status, const char *what) {
 mq_queue *sim_queue(void) {
     const mq_queue_keys keys = {
         {"MEMQUEUE_q", 10}, {"MEMQUEUE_q_head", 15}, {"MEMQUEUE_q_tail", 15}};
-    mq_store *store = sim_store();
+    mq_cluster *cluster = sim_store();
     mq_queue *queue = NULL;
-    sim_expect(mq_queue_new(&queue, store, keys, (mq_queue_limits){.max_attempts = 1000}), "new");
-    mq_store_release(store);
+    sim_expect(mq_queue_new(&queue, cluster, keys, (mq_queue_limits){.max_attempts = 1000}), "new");
+    mq_cluster_release(cluster);
     return queue;
 }
 

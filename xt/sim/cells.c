@@ -1,8 +1,8 @@
 /* Daemons on one cell: no stored update is lost, and holders do not overlap within their ttl. */
 #include "sim.h"
 
-#include "cell.h"
-#include "decimal.h"
+#include "lock/cell.h"
+#include "base/decimal.h"
 
 static const double TTL = 1;
 
@@ -11,7 +11,7 @@ static uint64_t attempted;
 static const sim_actor *holder;
 static double held_until;
 
-static void note_value(void *context, size_t index, const mq_item *item) {
+static void note_value(void *context, uint64_t index, const mq_item *item) {
     (void)index;
     if (!mq_decimal_value(item, context))
         sim_fail("the cell is garbled");
@@ -30,7 +30,7 @@ static void add_one(mq_lock *lock, const mq_cell_version *version, uint64_t valu
     const mq_status status = mq_cell_write(lock, version, item);
     sim_expect(status, "write");
     stored += status == MQ_OK;
-    attempted -= status == MQ_NONE || status == MQ_TAKEN;
+    attempted -= status == MQ_NONE || status == MQ_CONFLICT;
     if (status != MQ_OK && !sim_rules.stalls && !sim_rules.cuts)
         sim_fail("an update failed for no reason");
 }

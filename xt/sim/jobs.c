@@ -1,7 +1,7 @@
 /* Senders and workers: every accepted job gets done, and runs again only for a reason. */
 #include "sim.h"
 
-#include "job.h"
+#include "job/job.h"
 
 static const double TTL = 1;
 

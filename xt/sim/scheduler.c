@@ -1,7 +1,7 @@
 /* Stands in for src/system.c. The actor whose wait ends first runs next. */
 #include "sim.h"
 
-#include "system.h"
+#include "base/system.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,10 +1,10 @@
 /* Stands in for src/link.c, with memcached's semantics behind it. */
 #include "sim.h"
 
-#include "buffer.h"
-#include "decimal.h"
-#include "key.h"
-#include "system.h"
+#include "base/buffer.h"
+#include "base/decimal.h"
+#include "client/key.h"
+#include "base/system.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,7 +24,7 @@ typedef struct {
     double expires_at; /* 0 for never */
 } stored_item;
 
-struct mq_link {
+struct mq_connection {
     mq_buffer deletes; /* of mq_key; they have not left the client yet */
     bool answered;
     mq_status results[MQ_BATCH];
@@ -136,7 +136,7 @@ static mq_status run_write(mq_verb verb, const mq_key *key, const mq_item *value
     if (verb == MQ_CAS && !item)
         return MQ_NONE;
     if (item && (verb == MQ_ADD || (verb == MQ_CAS && item->cas != value->cas)))
-        return MQ_TAKEN;
+        return MQ_CONFLICT;
     if (!item) {
         if (item_count == ITEMS_MAX)
             sim_fail("too many items");
@@ -163,7 +163,7 @@ static mq_status run_delete(const mq_key *key) {
 
 /* Connections */
 
-mq_status mq_link_flush(mq_link *link) {
+mq_status mq_connection_flush(mq_connection *link) {
     for (size_t at = 0; at < link->deletes.length; at += sizeof(mq_key)) {
         mq_key key;
         memcpy(&key, link->deletes.bytes + at, sizeof key);
@@ -174,24 +174,24 @@ mq_status mq_link_flush(mq_link *link) {
     return MQ_OK;
 }
 
-static bool is_cut(mq_link *link) {
+static bool is_cut(mq_connection *link) {
     if (!link->answered || !sim_chance(sim_rules.cuts))
         return false;
-    mq_link_reset(link);
+    mq_connection_reset(link);
     return true;
 }
 
 /* False if the request is lost on its way. */
-static bool arrive(mq_link *link) {
+static bool arrive(mq_connection *link) {
     if (is_cut(link))
         return false;
-    mq_link_flush(link);
+    mq_connection_flush(link);
     sim_command();
     return true;
 }
 
 /* `at_stake` are the tickets that the client loses if this reply is lost. */
-static mq_status reply(mq_link *link, mq_status status, mq_range at_stake) {
+static mq_status reply(mq_connection *link, mq_status status, mq_range at_stake) {
     sim_command();
     if (is_cut(link)) {
         sim_drop(at_stake);
@@ -205,56 +205,58 @@ static mq_range claim_on(const mq_key *key) {
     return starts_with(key, TAIL) ? sim_self()->last_claim : (mq_range){0};
 }
 
-uint32_t mq_link_hash(const char *bytes, size_t length) {
+uint32_t mq_connection_hash(const char *bytes, size_t length) {
     uint32_t hash = 0;
     for (size_t i = 0; i < length; i++)
         hash = hash * 31 + (unsigned char)bytes[i];
     return hash & 0x7fff;
 }
 
-mq_link *mq_link_new(const mq_address *address, mq_timeouts timeouts) {
+mq_connection *mq_connection_new(const mq_address *address, mq_timeouts timeouts) {
     (void)address, (void)timeouts;
-    return calloc(1, sizeof(mq_link));
+    return calloc(1, sizeof(mq_connection));
 }
 
-void mq_link_free(mq_link *link) {
-    mq_link_flush(link);
+void mq_connection_free(mq_connection *link) {
+    mq_connection_flush(link);
     mq_buffer_free(&link->deletes);
     free(link);
 }
 
-void mq_link_reset(mq_link *link) {
+void mq_connection_reset(mq_connection *link) {
     mq_buffer_clear(&link->deletes);
     link->answered = false;
 }
 
-void mq_link_abandon(mq_link *link) {
-    mq_link_reset(link);
+void mq_connection_abandon(mq_connection *link) {
+    mq_connection_reset(link);
 }
 
-const char *mq_link_error(const mq_link *link) {
+const char *mq_connection_error(const mq_connection *link) {
     (void)link;
     return "cut off";
 }
 
 /* Requests */
 
-mq_status mq_link_write(mq_link *link, mq_verb verb, const mq_key *key, const mq_item *item) {
+mq_status mq_connection_write(mq_connection *link, mq_verb verb, const mq_key *key,
+                              const mq_item *item) {
     if (!arrive(link))
         return MQ_CUT;
     const mq_status status = run_write(verb, key, item);
     return reply(link, status, status == MQ_OK ? claim_on(key) : (mq_range){0});
 }
 
-mq_status mq_link_write_quietly(mq_link *link, mq_verb verb, const mq_key *key,
-                                const mq_item *item) {
+mq_status mq_connection_write_quietly(mq_connection *link, mq_verb verb, const mq_key *key,
+                                      const mq_item *item) {
     if (!arrive(link))
         return MQ_CUT;
     run_write(verb, key, item);
     return MQ_OK;
 }
 
-mq_status mq_link_increment(mq_link *link, const mq_key *key, uint64_t step, uint64_t *value) {
+mq_status mq_connection_increment(mq_connection *link, const mq_key *key, uint64_t step,
+                                  uint64_t *value) {
     if (!arrive(link))
         return MQ_CUT;
     stored_item *item = find(key);
@@ -266,25 +268,25 @@ mq_status mq_link_increment(mq_link *link, const mq_key *key, uint64_t step, uin
     return reply(link, MQ_OK, claim_on(key));
 }
 
-mq_status mq_link_delete(mq_link *link, const mq_key *key) {
+mq_status mq_connection_delete(mq_connection *link, const mq_key *key) {
     if (!arrive(link))
         return MQ_CUT;
     return reply(link, run_delete(key), (mq_range){slot_of(key), 1});
 }
 
-mq_status mq_link_delete_quietly(mq_link *link, const mq_key *key) {
+mq_status mq_connection_delete_quietly(mq_connection *link, const mq_key *key) {
     mq_buffer_append(&link->deletes, key, sizeof *key);
     return MQ_OK;
 }
 
-mq_status mq_link_ask(mq_link *link, const mq_key *const *keys, size_t count) {
+mq_status mq_connection_ask(mq_connection *link, const mq_key *const *keys, size_t count) {
     (void)keys, (void)count;
     return arrive(link) ? MQ_OK : MQ_CUT;
 }
 
 /* The keys of one `get` are not read at one instant. */
-mq_status mq_link_collect(mq_link *link, const mq_key *const *keys, size_t count, mq_visitor *visit,
-                          void *context) {
+mq_status mq_connection_collect(mq_connection *link, const mq_key *const *keys, size_t count,
+                                mq_visitor *visit, void *context) {
     for (size_t i = 0; i < count; i++) {
         if (i > 0 && i < STEPWISE_KEYS)
             sim_command();
@@ -300,13 +302,13 @@ mq_status mq_link_collect(mq_link *link, const mq_key *const *keys, size_t count
     return reply(link, MQ_OK, (mq_range){0});
 }
 
-mq_status mq_link_can_pipeline(mq_link *link) {
+mq_status mq_connection_can_pipeline(mq_connection *link) {
     (void)link;
     return sim_rules.pipelines ? MQ_OK : MQ_NONE;
 }
 
-mq_status mq_link_pipeline(mq_link *link, const mq_key *const *keys, const mq_item *const *values,
-                           size_t count) {
+mq_status mq_connection_pipeline(mq_connection *link, const mq_key *const *keys,
+                                 const mq_item *const *values, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (!arrive(link))
             return MQ_CUT;
@@ -315,19 +317,19 @@ mq_status mq_link_pipeline(mq_link *link, const mq_key *const *keys, const mq_it
     return MQ_OK;
 }
 
-mq_status mq_link_confirm(mq_link *link, mq_status *const *results, size_t count) {
+mq_status mq_connection_confirm(mq_connection *link, mq_status *const *results, size_t count) {
     const mq_status status = reply(link, MQ_OK, (mq_range){0});
     for (size_t i = 0; i < count && status == MQ_OK; i++)
         *results[i] = link->results[i];
     return status;
 }
 
-mq_status mq_link_require_expiry(mq_link *link, const mq_key *scratch) {
+mq_status mq_connection_require_expiry(mq_connection *link, const mq_key *scratch) {
     (void)link, (void)scratch;
     return MQ_OK;
 }
 
-bool mq_link_keeps_order(mq_link *link) {
+bool mq_connection_keeps_order(mq_connection *link) {
     (void)link;
     return true;
 }

@@ -3,8 +3,8 @@
 #ifndef MQ_SIM_H
 #define MQ_SIM_H
 
-#include "queue.h"
-#include "range.h"
+#include "queue/queue.h"
+#include "base/range.h"
 
 enum { SIM_ACTORS_MAX = 12, SIM_SERVERS_MAX = 3 };
 
@@ -73,7 +73,7 @@ typedef struct {
 
 extern sim_message sim_messages[SIM_ALL_MESSAGES];
 
-mq_store *sim_store(void);
+mq_cluster *sim_store(void);
 mq_queue *sim_queue(void);
 void sim_spawn_senders(bool mortal);
 bool sim_senders_are_done(void);

@@ -1,0 +1,50 @@
+#include "base/buffer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool mq_buffer_append(mq_buffer *buffer, const void *bytes, size_t length) {
+    const size_t needed = buffer->length + length;
+    if (needed > buffer->capacity || !buffer->bytes) {
+        const size_t capacity = needed + buffer->capacity / 2 + 64;
+        char *grown = realloc(buffer->bytes, capacity);
+        if (!grown) {
+            buffer->incomplete = true;
+            return false;
+        }
+        buffer->bytes = grown;
+        buffer->capacity = capacity;
+    }
+    if (length > 0)
+        memcpy(buffer->bytes + buffer->length, bytes, length);
+    buffer->length = needed;
+    return true;
+}
+
+void mq_buffer_clear(mq_buffer *buffer) {
+    buffer->length = 0;
+    buffer->incomplete = false;
+}
+
+void mq_buffer_free(mq_buffer *buffer) {
+    free(buffer->bytes);
+    *buffer = (mq_buffer){0};
+}
+
+void mq_list_push(mq_buffer *list, uint64_t slot) {
+    mq_buffer_append(list, &slot, sizeof slot);
+}
+
+size_t mq_list_count(const mq_buffer *list) {
+    return list->length / sizeof(uint64_t);
+}
+
+uint64_t mq_list_at(const mq_buffer *list, size_t index) {
+    uint64_t slot = 0;
+    memcpy(&slot, list->bytes + index * sizeof slot, sizeof slot);
+    return slot;
+}
+
+void mq_list_truncate(mq_buffer *list, size_t count) {
+    list->length = count * sizeof(uint64_t);
+}

@@ -1,0 +1,51 @@
+/* Keys and values as the server sees them. */
+#ifndef MQ_ITEM_H
+#define MQ_ITEM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define MQ_KEY_MAX 250
+#define MQ_DIGITS_MAX 20
+
+/* The most messages or slots in one request. A few bookkeeping keys may ride along. */
+#define MQ_BATCH 256
+#define MQ_FETCH_MAX (MQ_BATCH + 2)
+
+/* Expiry times are seconds from now up to 30 days. Anything above is a date, here one in 1970. */
+#define MQ_EXPIRY_MAX 2592000U
+#define MQ_EXPIRED (MQ_EXPIRY_MAX + 1)
+
+typedef struct {
+    const char *bytes;
+    size_t length;
+} mq_text;
+
+typedef struct {
+    uint32_t server; /* index into the store's servers */
+    uint32_t length; /* with the namespace; a key past MQ_KEY_MAX never reaches a server */
+    char bytes[MQ_KEY_MAX + MQ_DIGITS_MAX];
+} mq_key;
+
+typedef struct {
+    const char *bytes;
+    size_t length;
+    uint32_t flags;
+    uint32_t expiry; /* writes only; 0 for never */
+    uint64_t cas;    /* 0 where the server has no CAS */
+} mq_item;
+
+typedef enum { MQ_SET, MQ_ADD, MQ_CAS } mq_verb;
+
+/* Receives each hit of a fetch, maybe twice, with its key's index. The bytes are on loan. */
+typedef void mq_visitor(void *context, uint64_t tag, const mq_item *item);
+
+/* Keys to fetch, and who hears of them. */
+typedef struct {
+    const mq_key *keys;
+    size_t count;
+    mq_visitor *visit;
+    void *context;
+} mq_query;
+
+#endif
