@@ -1,7 +1,11 @@
-#include "glue.h"
-
-#define DEFAULT_JOB_TTL 60
-#define CELL_LOCK_LOST "the cell's lock was lost; nothing was stored"
+#include "arguments.h"
+#include "job.h"
+#include "lists.h"
+#include "lock.h"
+#include "receive.h"
+#include "report.h"
+#include "send.h"
+#include "base/range.h"
 
 MODULE = MemQueue    PACKAGE = MemQueue
 
@@ -12,10 +16,10 @@ send(mqx_queue *self, SV *message = &PL_sv_undef, ...)
   CODE:
     const mq_status status = mqx_send(aTHX_ self, message);
     if (mq_refused(status) && GIMME_V != G_VOID) {
-        mqx_note(self, status);
+        mqx_note(&self->handle, status);
         XSRETURN_NO;
     }
-    if (!mqx_check(aTHX_ self, status))
+    if (!mqx_check(aTHX_ &self->handle, status))
         XSRETURN_EMPTY;
     XSRETURN_YES;
 
@@ -33,16 +37,16 @@ recv(mqx_queue *self, ...)
     if (mqx_override_says_empty(aTHX_ self))
         XSRETURN_PV("empty");
     const mq_status status = mqx_receive(aTHX_ self, 1, 0);
-    RETVAL = mqx_tolerate(aTHX_ self, status) ? mqx_inbox_shift(aTHX_ self) : newSVpvs("empty");
+    RETVAL = mqx_tolerate(aTHX_ &self->handle, status) ? mqx_inbox_shift(aTHX_ &self->inbox) : newSVpvs("empty");
   OUTPUT:
     RETVAL
 
 SV *
 recv_wait(mqx_queue *self, SV *seconds = NULL)
   CODE:
-    const double wait = seconds ? mqx_seconds(aTHX_ seconds, MQX_WAIT) : INFINITY;
+    const double wait = seconds ? mqx_wait(aTHX_ seconds, "wait") : INFINITY;
     const mq_status status = mqx_receive(aTHX_ self, 1, wait);
-    RETVAL = mqx_check(aTHX_ self, status) ? mqx_inbox_shift(aTHX_ self) : &PL_sv_undef;
+    RETVAL = mqx_check(aTHX_ &self->handle, status) ? mqx_inbox_shift(aTHX_ &self->inbox) : &PL_sv_undef;
   OUTPUT:
     RETVAL
 
@@ -52,21 +56,22 @@ recv_many(mqx_queue *self, SV *max, ...)
     _borrow_many = 1
   CODE:
     mqx_pin(aTHX_ &max, 1);
-    const mqx_times times = mqx_options(aTHX_ ax, 2, items, MQX_WAIT, (mqx_times){.wait = 0});
+    double wait = 0;
+    MQX_OPTIONS(2, {"wait", mqx_read_wait, &wait});
     const uint64_t count = mqx_count(aTHX_ max, "max");
-    const bool some = mqx_check(aTHX_ self, mqx_receive(aTHX_ self, count, times.wait));
+    const bool some = mqx_check(aTHX_ &self->handle, mqx_receive(aTHX_ self, count, wait));
     XSRETURN(mqx_return_list(aTHX_ ax, mqx_hand_over(aTHX_ self, some ? count : 0, ix == 1)));
 
 void
 _keep(mqx_queue *self, UV count)
   CODE:
-    mqx_inbox_drop(aTHX_ self, mq_min(count, mqx_inbox_count(aTHX_ self)));
+    mqx_inbox_drop(aTHX_ &self->inbox, mq_min(count, mqx_inbox_count(aTHX_ &self->inbox)));
 
 void
 _send_back(mqx_queue *self)
   CODE:
-    if (mqx_inbox_send_back(aTHX_ self) != MQ_OK)
-        mqx_croak(aTHX_ "%s", mqx_inbox_give_up(aTHX_ self));
+    if (mqx_send_back(aTHX_ self) != MQ_OK)
+        mqx_croak(aTHX_ "%s", mqx_give_up(aTHX_ self));
 
 void
 peek(mqx_queue *self, SV *max = NULL)
@@ -79,8 +84,8 @@ length(mqx_queue *self, ...)
   CODE:
     mq_status status;
     uint64_t length;
-    MQX_CALL(self, status, mq_queue_length(self->queue, &length));
-    RETVAL = mqx_tolerate(aTHX_ self, status) ? (IV)(length + mqx_inbox_count(aTHX_ self)) : -1;
+    MQX_CALL(&self->handle, status, mq_queue_length(self->queue, &length));
+    RETVAL = mqx_tolerate(aTHX_ &self->handle, status) ? (IV)(length + mqx_inbox_count(aTHX_ &self->inbox)) : -1;
   OUTPUT:
     RETVAL
 
@@ -90,10 +95,10 @@ clear(mqx_queue *self)
     mq_status status;
     uint64_t dropped;
     mqx_refuse_if_decoding(aTHX_ self);
-    MQX_CALL(self, status, mq_queue_clear(self->queue, &dropped));
-    mqx_check(aTHX_ self, status);
-    RETVAL = (UV)(dropped + mqx_inbox_count(aTHX_ self));
-    mqx_inbox_drop(aTHX_ self, RETVAL - dropped);
+    MQX_CALL(&self->handle, status, mq_queue_clear(self->queue, &dropped));
+    mqx_check(aTHX_ &self->handle, status);
+    RETVAL = (UV)(dropped + mqx_inbox_count(aTHX_ &self->inbox));
+    mqx_inbox_drop(aTHX_ &self->inbox, RETVAL - dropped);
   OUTPUT:
     RETVAL
 
@@ -102,8 +107,8 @@ stats(mqx_queue *self)
   CODE:
     mq_status status;
     mq_queue_stats stats;
-    MQX_CALL(self, status, mq_queue_read_stats(self->queue, &stats));
-    mqx_check(aTHX_ self, status);
+    MQX_CALL(&self->handle, status, mq_queue_read_stats(self->queue, &stats));
+    mqx_check(aTHX_ &self->handle, status);
     HV *hash = newHV();
     (void)hv_stores(hash, "length", newSVuv((UV)stats.length));
     (void)hv_stores(hash, "skipped", newSVuv((UV)stats.skipped));
@@ -116,18 +121,9 @@ stats(mqx_queue *self)
 SV *
 error(mqx_queue *self)
   CODE:
-    RETVAL = mq_failed(self->status) ? newSVpv(self->error, 0) : &PL_sv_undef;
+    RETVAL = mq_failed(self->handle.status) ? newSVpv(self->handle.error, 0) : &PL_sv_undef;
   OUTPUT:
     RETVAL
-
-void
-reserve(mqx_queue *self, ...)
-  CODE:
-    const mqx_times times =
-        mqx_options(aTHX_ ax, 1, items, MQX_WAIT | MQX_TTL, (mqx_times){.ttl = DEFAULT_JOB_TTL});
-    SV *job = mqx_reserve(aTHX_ self, times);
-    ST(0) = job;
-    XSRETURN(1);
 
 void
 _attach(SV *object, SV *spec)
@@ -137,13 +133,13 @@ _attach(SV *object, SV *spec)
     mqx_attach_queue(aTHX_ object, spec);
     mqx_queue *self = mqx_queue_of(aTHX_ object);
     /* This creates the queue. If it cannot, the first real call tries again and says why. */
-    MQX_CALL(self, status, mq_queue_length(self->queue, &length));
+    MQX_CALL(&self->handle, status, mq_queue_length(self->queue, &length));
     PERL_UNUSED_VAR(status);
 
 SV *
 _spec(mqx_queue *self)
   CODE:
-    RETVAL = newRV_inc((SV *)self->spec);
+    RETVAL = newRV_inc((SV *)self->handle.spec);
   OUTPUT:
     RETVAL
 
@@ -151,7 +147,7 @@ SV *
 _failed_name(mqx_queue *self)
   CODE:
     mq_queue *failed;
-    mqx_check(aTHX_ self, mq_queue_failed(self->queue, &failed));
+    mqx_check(aTHX_ &self->handle, mq_queue_failed(self->queue, &failed));
     const mq_text name = mq_queue_keys_of(failed).slots;
     RETVAL = newSVpvn(name.bytes, name.length);
   OUTPUT:
@@ -160,7 +156,7 @@ _failed_name(mqx_queue *self)
 bool
 _may_recover(mqx_queue *self)
   CODE:
-    RETVAL = mq_failed(self->status) && self->status != MQ_ERROR;
+    RETVAL = mq_failed(self->handle.status) && self->handle.status != MQ_ERROR;
   OUTPUT:
     RETVAL
 
@@ -177,3 +173,5 @@ _has_default_warnings(I32 level)
 INCLUDE: xs/Job.xsh
 
 INCLUDE: xs/Lock.xsh
+
+INCLUDE: xs/Keeper.xsh

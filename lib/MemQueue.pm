@@ -62,9 +62,9 @@ sub unsent {
 }
 
 sub work {
-    my ( $self, @arguments ) = @_;
+    my ( $invocant, @arguments ) = @_;
     require MemQueue::Worker;
-    return MemQueue::Worker::run( $self, @arguments );
+    return MemQueue::Worker::run( $invocant, @arguments );
 }
 
 1;

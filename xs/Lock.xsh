@@ -5,8 +5,8 @@ acquire(mqx_lock *self, ...)
   CODE:
     mq_status status;
     mq_wait wait = mqx_lock_wait(aTHX_ ax, 1, items);
-    MQX_AWAIT(self, status, &wait, mq_lock_acquire(self->lock, &wait));
-    RETVAL = mqx_check(aTHX_ self, status);
+    MQX_AWAIT(&self->handle, status, &wait, mq_lock_acquire(self->lock, &wait));
+    RETVAL = mqx_check(aTHX_ &self->handle, status);
   OUTPUT:
     RETVAL
 
@@ -20,8 +20,8 @@ release(mqx_lock *self)
     static mq_status (*const calls[])(mq_lock *) = {mq_lock_release, mq_lock_check, mq_lock_detach,
                                                     mq_lock_force_release};
     mq_status status;
-    MQX_CALL(self, status, calls[ix](self->lock));
-    RETVAL = mqx_check(aTHX_ self, status);
+    MQX_CALL(&self->handle, status, calls[ix](self->lock));
+    RETVAL = mqx_check(aTHX_ &self->handle, status);
   OUTPUT:
     RETVAL
 
@@ -29,9 +29,9 @@ bool
 extend(mqx_lock *self, SV *ttl = NULL)
   CODE:
     mq_status status;
-    const double seconds = ttl ? mqx_seconds(aTHX_ ttl, MQX_TTL) : 0;
-    MQX_CALL(self, status, mq_lock_extend(self->lock, seconds));
-    RETVAL = mqx_check(aTHX_ self, status);
+    const double seconds = ttl ? mqx_ttl(aTHX_ ttl, "ttl") : 0;
+    MQX_CALL(&self->handle, status, mq_lock_extend(self->lock, seconds));
+    RETVAL = mqx_check(aTHX_ &self->handle, status);
   OUTPUT:
     RETVAL
 
@@ -40,8 +40,8 @@ fence(mqx_lock *self)
   CODE:
     mq_status status;
     uint64_t fence;
-    MQX_CALL(self, status, mq_lock_fence(self->lock, &fence));
-    RETVAL = mqx_check(aTHX_ self, status) ? newSVuv((UV)fence) : &PL_sv_undef;
+    MQX_CALL(&self->handle, status, mq_lock_fence(self->lock, &fence));
+    RETVAL = mqx_check(aTHX_ &self->handle, status) ? newSVuv((UV)fence) : &PL_sv_undef;
   OUTPUT:
     RETVAL
 
@@ -50,8 +50,8 @@ owner(mqx_lock *self)
   CODE:
     mq_status status;
     mq_owner owner;
-    MQX_CALL(self, status, mq_lock_owner(self->lock, &owner));
-    if (!mqx_check(aTHX_ self, status))
+    MQX_CALL(&self->handle, status, mq_lock_owner(self->lock, &owner));
+    if (!mqx_check(aTHX_ &self->handle, status))
         XSRETURN_UNDEF;
     HV *hash = newHV();
     SV *host = newSVpv(owner.host, 0);
@@ -79,7 +79,7 @@ _attach(SV *object, SV *spec)
 bool
 _is_acquired(mqx_lock *self)
   CODE:
-    MQX_CALL(self, RETVAL, mq_lock_is_acquired(self->lock));
+    MQX_CALL(&self->handle, RETVAL, mq_lock_is_acquired(self->lock));
   OUTPUT:
     RETVAL
 
@@ -95,8 +95,8 @@ _get_cell(mqx_lock *self)
     mq_status status;
     mq_cell_version version;
     AV *reads = mqx_mortal_array(aTHX);
-    MQX_CALL(self, status, mq_cell_get(self->lock, &version, mqx_collect, reads));
-    mqx_check(aTHX_ self, status);
+    MQX_CALL(&self->handle, status, mq_cell_get(self->lock, &version, mqx_collect, reads));
+    mqx_check(aTHX_ &self->handle, status);
     SV *value = mqx_cell_value(aTHX_ self, &version, reads);
     ST(0) = value;
     XSRETURN(1);
@@ -108,9 +108,9 @@ _open_cell(mqx_lock *self, bool wants_value, ...)
     mq_cell_version version;
     AV *reads = mqx_mortal_array(aTHX);
     mq_wait wait = mqx_lock_wait(aTHX_ ax, 2, items);
-    MQX_AWAIT(self, status, &wait,
+    MQX_AWAIT(&self->handle, status, &wait,
               (av_clear(reads), mq_cell_open(self->lock, &wait, &version, mqx_collect, reads)));
-    if (!mqx_check(aTHX_ self, status))
+    if (!mqx_check(aTHX_ &self->handle, status))
         mqx_croak(aTHX_ status == MQ_CONFLICT ? "the cell's lock is still busy; the wait ran out"
                                            : CELL_LOCK_LOST);
     SV *value = wants_value ? mqx_cell_value(aTHX_ self, &version, reads) : &PL_sv_undef;
@@ -126,10 +126,10 @@ _write_cell(mqx_lock *self, SV *opened, SV *value)
     if (!SvPOK(opened) || SvCUR(opened) != sizeof version)
         croak_xs_usage(cv, "self, opened, value");
     memcpy(&version, SvPVX(opened), sizeof version);
-    const mq_item item = mqx_encode(aTHX_ self, value);
-    MQX_CALL(self, status, mq_cell_write(self->lock, &version, item));
+    const mq_item item = mqx_encode(aTHX_ &self->handle.codec, value);
+    MQX_CALL(&self->handle, status, mq_cell_write(self->lock, &version, item));
     if (status == MQ_NONE)
         mqx_croak(aTHX_ CELL_LOCK_LOST);
-    RETVAL = mqx_check(aTHX_ self, status);
+    RETVAL = mqx_check(aTHX_ &self->handle, status);
   OUTPUT:
     RETVAL

@@ -1,13 +1,14 @@
-/* Perl values as texts, times and counts. */
-#include "glue.h"
+#include "arguments.h"
 
-/* Perl's stack holds no references, so a tied or overloaded argument could free the others. */
+#include "report.h"
+#include "client/key.h"
+#include "lock/lease.h"
+
 void mqx_pin(pTHX_ SV *const *arguments, SSize_t count) {
     for (SSize_t i = 0; i < count; i++)
         sv_2mortal(SvREFCNT_inc_simple_NN(arguments[i]));
 }
 
-/* Characters come out as UTF-8, and undef as nothing. */
 mq_text mqx_text(pTHX_ SV *value) {
     mq_text text = {"", 0};
     if (SvPOK(value) && !SvGMAGICAL(value))
@@ -30,19 +31,29 @@ static NV to_number(pTHX_ SV *value) {
     return looks_like_number(string) ? SvNV(string) : -1;
 }
 
-static const char *name_of(unsigned kind) {
-    return kind == MQX_WAIT ? "wait" : kind == MQX_TTL ? "ttl" : "after";
+double mqx_wait(pTHX_ SV *value, const char *name) {
+    const NV seconds = to_number(aTHX_ value);
+    if (!(seconds >= 0))
+        mqx_croak(aTHX_ "%s must be a number of seconds, 0 or more", name);
+    return (double)seconds;
 }
 
-double mqx_seconds(pTHX_ SV *value, unsigned kind) {
-    const NV seconds = to_number(aTHX_ value);
-    if (kind == MQX_TTL ? !(seconds > 0) : !(seconds >= 0))
-        mqx_croak(aTHX_ "%s must be a number of seconds, %s", name_of(kind),
-                  kind == MQX_TTL ? "above 0" : "0 or more");
-    if (kind != MQX_WAIT && seconds > MQ_LEASE_MAX)
+static double within_expiry(pTHX_ double seconds, const char *name) {
+    if (seconds > MQ_LEASE_MAX)
         mqx_croak(aTHX_ "%s must be at most %u seconds: memcached reads over 30 days as a date",
-                  name_of(kind), MQ_LEASE_MAX);
-    return (double)seconds;
+                  name, MQ_LEASE_MAX);
+    return seconds;
+}
+
+double mqx_delay(pTHX_ SV *value, const char *name) {
+    return within_expiry(aTHX_ mqx_wait(aTHX_ value, name), name);
+}
+
+double mqx_ttl(pTHX_ SV *value, const char *name) {
+    const NV seconds = to_number(aTHX_ value);
+    if (!(seconds > 0))
+        mqx_croak(aTHX_ "%s must be a number of seconds, above 0", name);
+    return within_expiry(aTHX_(double) seconds, name);
 }
 
 uint64_t mqx_count(pTHX_ SV *value, const char *name) {
@@ -53,26 +64,48 @@ uint64_t mqx_count(pTHX_ SV *value, const char *name) {
     return (uint64_t)(count < plenty ? count : plenty);
 }
 
-mqx_times mqx_options(pTHX_ SSize_t ax, SSize_t from, SSize_t items, unsigned allowed,
-                      mqx_times times) {
+void mqx_read_wait(pTHX_ SV *value, const char *name, void *target) {
+    *(double *)target = mqx_wait(aTHX_ value, name);
+}
+
+void mqx_read_delay(pTHX_ SV *value, const char *name, void *target) {
+    *(double *)target = mqx_delay(aTHX_ value, name);
+}
+
+void mqx_read_ttl(pTHX_ SV *value, const char *name, void *target) {
+    *(double *)target = mqx_ttl(aTHX_ value, name);
+}
+
+void mqx_read_count(pTHX_ SV *value, const char *name, void *target) {
+    *(uint64_t *)target = mqx_count(aTHX_ value, name);
+}
+
+void mqx_read_flag(pTHX_ SV *value, const char *name, void *target) {
+    PERL_UNUSED_ARG(name);
+    *(bool *)target = SvTRUE(value);
+}
+
+/* The copy keeps the text safe from the code behind a later, tied value. */
+void mqx_read_text(pTHX_ SV *value, const char *name, void *target) {
+    PERL_UNUSED_ARG(name);
+    *(mq_text *)target = mqx_text(aTHX_ sv_mortalcopy(value));
+}
+
+static const mqx_option *find_option(pTHX_ mq_text name, const mqx_option *options, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (strlen(options[i].name) == name.length &&
+            memEQ(options[i].name, name.bytes, name.length))
+            return &options[i];
+    mqx_croak(aTHX_ "unknown option '%s'", mq_printable(name).text);
+}
+
+void mqx_read_options(pTHX_ SSize_t ax, SSize_t from, SSize_t items, const mqx_option *options,
+                      size_t count) {
     if ((items - from) % 2 != 0)
         mqx_croak(aTHX_ "options must be name => value pairs");
     mqx_pin(aTHX_ & ST(from), items - from);
     for (SSize_t i = from; i < items; i += 2) {
-        const mq_text name = mqx_text(aTHX_ ST(i));
-        unsigned kind = MQX_WAIT;
-        while (kind <= allowed && (strlen(name_of(kind)) != name.length ||
-                                   memNE(name_of(kind), name.bytes, name.length)))
-            kind *= 2;
-        if (!(kind & allowed))
-            mqx_croak(aTHX_ "unknown option '%s'", mq_printable(name).text);
-        const double seconds = mqx_seconds(aTHX_ ST(i + 1), kind);
-        *(kind == MQX_WAIT ? &times.wait : kind == MQX_TTL ? &times.ttl : &times.after) = seconds;
+        const mqx_option *option = find_option(aTHX_ mqx_text(aTHX_ ST(i)), options, count);
+        option->read(aTHX_ ST(i + 1), option->name, option->target);
     }
-    return times;
-}
-
-mq_wait mqx_lock_wait(pTHX_ SSize_t ax, SSize_t from, SSize_t items) {
-    const mqx_times for_ever = {.wait = INFINITY};
-    return mq_wait_for(mqx_options(aTHX_ ax, from, items, MQX_WAIT, for_ever).wait);
 }

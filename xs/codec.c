@@ -1,21 +1,29 @@
-/* Messages as items and back, with Cache::Memcached's flags. Only plain strings stay in C. */
-#include "glue.h"
+#include "codec.h"
+
+#include "magic.h"
+#include "report.h"
 
 enum { FLAG_STORABLE = 1, FLAG_GZIP = 2, FLAG_UTF8 = 4 };
 
-static bool is_worth_compressing(const mqx_handle *handle, STRLEN length) {
-    return handle->compress_threshold > 0 && (NV)length >= handle->compress_threshold;
+mqx_codec mqx_codec_for(pTHX_ HV *settings) {
+    return (mqx_codec){.utf8 = mqx_number_field(aTHX_ settings, "utf8") != 0,
+                       .compress_threshold =
+                           mqx_number_field(aTHX_ settings, "compress_threshold")};
+}
+
+static bool is_worth_compressing(const mqx_codec *codec, STRLEN length) {
+    return codec->compress_threshold > 0 && (NV)length >= codec->compress_threshold;
 }
 
 /* Whether encoding it runs no Perl code. */
-bool mqx_is_plain(const mqx_handle *handle, SV *message) {
+bool mqx_is_plain(const mqx_codec *codec, SV *message) {
     if (SvGMAGICAL(message) || SvROK(message))
         return false;
-    return SvPOK(message) ? !is_worth_compressing(handle, SvCUR(message))
-                          : SvNIOK(message) && !(handle->compress_threshold > 0);
+    return SvPOK(message) ? !is_worth_compressing(codec, SvCUR(message))
+                          : SvNIOK(message) && !(codec->compress_threshold > 0);
 }
 
-mq_item mqx_encode(pTHX_ const mqx_handle *handle, SV *message) {
+mq_item mqx_encode(pTHX_ const mqx_codec *codec, SV *message) {
     mq_item item = {0};
     if (SvROK(message)) {
         /* Storable would catch a signal handler's exception, and reword it. */
@@ -26,9 +34,9 @@ mq_item mqx_encode(pTHX_ const mqx_handle *handle, SV *message) {
         item.flags = FLAG_STORABLE;
     }
     item.bytes = SvPV_nomg(message, item.length);
-    if (SvUTF8(message) && handle->utf8)
+    if (SvUTF8(message) && codec->utf8)
         item.flags |= FLAG_UTF8;
-    if (!is_worth_compressing(handle, item.length))
+    if (!is_worth_compressing(codec, item.length))
         return item;
 
     SV *bytes = newSVpvn_flags(item.bytes, item.length, SVs_TEMP);
@@ -58,13 +66,13 @@ void mqx_collect(void *context, uint64_t index, const mq_item *item) {
 }
 
 /* A signal handler that died in here would be taken for a broken message. */
-static SV *unpack(pTHX_ mqx_handle *handle, SV *bytes, uint32_t flags) {
+static SV *unpack(pTHX_ mqx_codec *codec, SV *bytes, uint32_t flags) {
     mqx_defer_signals(aTHX);
     ENTER;
     SAVETMPS;
     sv_2mortal(bytes);
-    SAVEINT(handle->decoding);
-    handle->decoding = true;
+    SAVEINT(codec->decoding);
+    codec->decoding = true;
     SV *message = bytes;
     if (flags & FLAG_GZIP)
         message = mqx_call(aTHX_ "MemQueue::Codec::decompress", message);
@@ -78,14 +86,14 @@ static SV *unpack(pTHX_ mqx_handle *handle, SV *bytes, uint32_t flags) {
     return message;
 }
 
-SV *mqx_decode_in_scope(pTHX_ mqx_handle *handle, const mq_item *item) {
+SV *mqx_decode_in_scope(pTHX_ mqx_codec *codec, const mq_item *item) {
     SV *message = newSVpvn(item->bytes, item->length);
     if (item->flags & (FLAG_STORABLE | FLAG_GZIP))
-        message = unpack(aTHX_ handle, message, item->flags);
+        message = unpack(aTHX_ codec, message, item->flags);
     if (!message || SvROK(message))
         return message;
 
-    if ((item->flags & FLAG_UTF8) && handle->utf8) {
+    if ((item->flags & FLAG_UTF8) && codec->utf8) {
         STRLEN length = 0;
         const char *bytes = SvPV(message, length);
         if (!is_utf8_string((const U8 *)bytes, length)) {
@@ -98,19 +106,9 @@ SV *mqx_decode_in_scope(pTHX_ mqx_handle *handle, const mq_item *item) {
     return message;
 }
 
-SV *mqx_decode(pTHX_ mqx_handle *handle, const mq_item *item) {
+mqx_decoded mqx_decode(pTHX_ mqx_codec *codec, const mq_item *item) {
     ENTER;
-    SV *message = sv_2mortal(mqx_decode_in_scope(aTHX_ handle, item));
+    SV *message = sv_2mortal(mqx_decode_in_scope(aTHX_ codec, item));
     LEAVE;
-    return message;
-}
-
-SV *mqx_cell_value(pTHX_ mqx_lock *lock, const mq_cell_version *version, AV *reads) {
-    if (!version->exists)
-        return &PL_sv_undef;
-    const mq_item item = mqx_stored(aTHX_ AvARRAY(reads)[AvFILLp(reads)]);
-    SV *value = mqx_decode(aTHX_ lock, &item);
-    if (!value)
-        mqx_croak(aTHX_ "the cell's value cannot be decoded");
-    return value;
+    return (mqx_decoded){message, message ? NULL : "it is broken"};
 }

@@ -1,5 +1,4 @@
-/* Arrays of results. */
-#include "glue.h"
+#include "lists.h"
 
 AV *mqx_mortal_array(pTHX) {
     return (AV *)sv_2mortal((SV *)newAV());

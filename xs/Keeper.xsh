@@ -1,0 +1,1 @@
+MODULE = MemQueue    PACKAGE = MemQueue::Lock

@@ -1,0 +1,59 @@
+#include "cluster.h"
+
+#include "arguments.h"
+#include "magic.h"
+#include "report.h"
+
+static int free_cluster(pTHX_ SV *settings, MAGIC *magic) {
+    PERL_UNUSED_CONTEXT;
+    PERL_UNUSED_ARG(settings);
+    mq_cluster_release((mq_cluster *)magic->mg_ptr);
+    magic->mg_ptr = NULL;
+    return 0;
+}
+
+static const MGVTBL cluster_magic = MQX_MAGIC(free_cluster);
+
+static SV *or_undef(pTHX_ SV **value) {
+    return value ? *value : &PL_sv_undef;
+}
+
+static NV number(pTHX_ SV *value) {
+    return SvOK(value) ? SvNV(value) : 0;
+}
+
+static mq_cluster *open_cluster(pTHX_ HV *settings) {
+    SV *list = mqx_field(aTHX_ settings, "servers");
+    if (!SvROK(list) || SvTYPE(SvRV(list)) != SVt_PVAV)
+        mqx_croak(aTHX_ "no servers");
+    AV *pairs = (AV *)SvRV(list);
+    const size_t count = (size_t)(av_len(pairs) + 1) / 2;
+    mq_server_spec *servers =
+        (mq_server_spec *)SvPVX(sv_2mortal(newSV(count * sizeof *servers + 1)));
+    for (size_t i = 0; i < count; i++) {
+        servers[i].address = mqx_text(aTHX_ or_undef(aTHX_ av_fetch(pairs, (SSize_t)(2 * i), 0)));
+        servers[i].weight =
+            (uint32_t)number(aTHX_ or_undef(aTHX_ av_fetch(pairs, (SSize_t)(2 * i + 1), 0)));
+    }
+    const mq_cluster_options options = {
+        .servers = servers,
+        .server_count = count,
+        .key_namespace = mqx_text(aTHX_ mqx_field(aTHX_ settings, "namespace")),
+        .timeouts = {(double)mqx_number_field(aTHX_ settings, "connect_timeout"),
+                     (double)mqx_number_field(aTHX_ settings, "select_timeout")},
+        .readonly = mqx_number_field(aTHX_ settings, "readonly") != 0};
+    char error[MQ_ERROR_SIZE];
+    mq_cluster *cluster = mq_cluster_new(&options, error);
+    if (!cluster)
+        mqx_croak(aTHX_ "%s", error);
+    return cluster;
+}
+
+mq_cluster *mqx_cluster_of(pTHX_ HV *settings) {
+    MAGIC *magic = mg_findext((SV *)settings, PERL_MAGIC_ext, &cluster_magic);
+    if (!magic)
+        magic = mqx_attach(aTHX_ settings, &cluster_magic, NULL);
+    if (!magic->mg_ptr)
+        magic->mg_ptr = (char *)open_cluster(aTHX_ settings);
+    return (mq_cluster *)magic->mg_ptr;
+}

@@ -1,0 +1,29 @@
+/* The C side of a MemQueue::Lock object. It is made on first use, in each thread. */
+#ifndef MQX_LOCK_H
+#define MQX_LOCK_H
+
+#include "handle.h"
+#include "lock/cell.h"
+
+#define CELL_LOCK_LOST "the cell's lock was lost; nothing was stored"
+
+typedef struct {
+    mqx_handle handle;
+    mq_lock *lock;
+} mqx_lock;
+
+void mqx_attach_lock(pTHX_ SV *object, SV *spec);
+
+/* Croaks on a foreign object, and keeps a true one alive until the statement ends. */
+mqx_lock *mqx_lock_of(pTHX_ SV *object);
+
+/* A mortal object that releases the lock when it is freed. */
+SV *mqx_new_guard(pTHX_ mqx_lock *lock);
+
+/* The `wait` option of a call that waits for ever without it. */
+mq_wait mqx_lock_wait(pTHX_ SSize_t ax, SSize_t from, SSize_t items);
+
+/* The last of the raw `reads`, decoded and mortal; undef if the cell has no value. */
+SV *mqx_cell_value(pTHX_ mqx_lock *lock, const mq_cell_version *version, AV *reads);
+
+#endif
