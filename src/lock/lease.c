@@ -4,173 +4,312 @@
 #include "base/range.h"
 #include "base/system.h"
 
+#include <assert.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { TRIES = 3 };
+/* A write can lose to a broken connection, to a renewal by the keeper and to a server that moves
+ * the item, but hardly more than once to each. */
+enum { TRIES = 5 };
 
-/* "token pid since host" */
+/* Enough for a whole batch of leases whose fetch failed. */
+enum { DISOWNED_MAX = MQ_BATCH };
+
+/* The stored value */
+
 typedef struct {
-    char text[3 * (MQ_DIGITS_MAX + 1) + MQ_HOST_SIZE];
+    char text[5 * (MQ_DIGITS_MAX + 1) + MQ_HOST_SIZE];
     mq_item item;
 } record;
 
+/* One word, since spaces separate the fields. */
+static const char *host_name(void) {
+    static _Thread_local char name[MQ_HOST_SIZE];
+    if (name[0] == '\0') {
+        (void)gethostname(name, sizeof name - 1);
+        name[strcspn(name, " ")] = '\0';
+        if (name[0] == '\0')
+            name[0] = '?';
+    }
+    return name;
+}
+
+static char *put_number(char *at, uint64_t number) {
+    at += mq_decimal_write(at, number);
+    *at = ' ';
+    return at + 1;
+}
+
 static uint32_t expiry_for(double ttl) {
+    if (ttl <= 0)
+        return MQ_EXPIRED;
     const uint32_t whole = (uint32_t)ttl;
     return whole + (ttl > whole) + MQ_LEASE_SLACK;
 }
 
-static const mq_item *compose(record *out, const mq_cluster *cluster, const mq_lease *lease,
-                              uint32_t expiry) {
-    const uint64_t numbers[] = {lease->token, (uint64_t)cluster->pid, lease->since};
-    size_t length = 0;
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        length += mq_decimal_write(out->text + length, numbers[i]);
-        out->text[length++] = ' ';
-    }
-    const size_t host_length = strlen(cluster->host);
-    memcpy(out->text + length, cluster->host, host_length);
-    out->item = (mq_item){
-        .bytes = out->text, .length = length + host_length, .expiry = expiry, .cas = lease->cas};
+/* A `ttl` of 0 makes an item that has expired already. */
+static const mq_item *compose(record *out, const mq_lease *lease, uint64_t token, double ttl) {
+    assert(ttl >= 0 && ttl <= MQ_LEASE_MAX);
+    const uint64_t microseconds = (uint64_t)(ttl * 1e6);
+    char *at = put_number(out->text, token);
+    at = put_number(at, (uint64_t)mq_pid());
+    at = put_number(at, lease->since);
+    at = stpcpy(at, host_name());
+    *at++ = ' ';
+    at = put_number(at, mq_wall_microseconds() + microseconds);
+    at += mq_decimal_write(at, microseconds);
+    out->item = (mq_item){.bytes = out->text,
+                          .length = (size_t)(at - out->text),
+                          .expiry = expiry_for(ttl),
+                          .cas = lease->cas};
     return &out->item;
 }
 
-static void note_holder(void *context, uint64_t index, const mq_item *item) {
+void mq_lease_parse(const mq_item *item, mq_owner *owner) {
+    mq_text text = {item->bytes, item->length};
+    *owner = (mq_owner){0};
+    if (!mq_decimal_read(&text, &owner->token) || !mq_decimal_read(&text, &owner->pid) ||
+        !mq_decimal_read(&text, &owner->since))
+        return;
+    const char *space = memchr(text.bytes, ' ', text.length);
+    const size_t host_length = space ? (size_t)(space - text.bytes) : text.length;
+    memcpy(owner->host, text.bytes, mq_min(host_length, sizeof owner->host - 1));
+    if (!space)
+        return;
+    text = (mq_text){space + 1, text.length - host_length - 1};
+    if (!mq_decimal_read(&text, &owner->until) || !mq_decimal_read(&text, &owner->ttl))
+        owner->until = owner->ttl = 0;
+}
+
+/* Never 0, which stands for no holder, nor UINT64_MAX, which stands for a garbled one. */
+static uint64_t new_token(mq_cluster *cluster) {
+    return (mq_cluster_random(cluster) >> 1) + 1;
+}
+
+/* Disowned leases */
+
+typedef struct {
+    uint64_t token;
+    pid_t pid; /* a forked child cannot tell whether its parent has gone back to the lease */
+} disowned_lease;
+
+/* The latest ones; a new entry replaces the oldest. */
+static _Thread_local disowned_lease disowned[DISOWNED_MAX];
+static _Thread_local size_t disowned_so_far;
+
+static disowned_lease *find_disowned(uint64_t token) {
+    for (size_t i = 0; i < mq_min(disowned_so_far, DISOWNED_MAX); i++)
+        if (disowned[i].token == token && disowned[i].pid == mq_pid())
+            return &disowned[i];
+    return NULL;
+}
+
+void mq_lease_disown(mq_lease *lease) {
+    if (!lease->disowned)
+        disowned[disowned_so_far++ % DISOWNED_MAX] = (disowned_lease){lease->token, mq_pid()};
+    lease->disowned = true;
+    lease->cas = 0;
+}
+
+/* A holder whose release failed may go on using the lease. */
+static void own_again(mq_lease *lease) {
+    disowned_lease *entry = find_disowned(lease->token);
+    if (entry)
+        entry->token = 0;
+    lease->disowned = false;
+}
+
+/* Reading */
+
+static void note_holder(void *context, uint64_t tag, const mq_item *item) {
     mq_lease *lease = context;
     mq_text text = {item->bytes, item->length};
-    (void)index;
+    (void)tag;
     if (!mq_decimal_read(&text, &lease->holder) || lease->holder == 0)
         lease->holder = UINT64_MAX;
     lease->cas = item->cas;
 }
 
-mq_status mq_lease_check(mq_cluster *cluster, mq_lease *lease, const mq_query *more) {
+void mq_lease_ask(mq_cluster *cluster, mq_lease *lease) {
     lease->holder = lease->cas = 0;
     lease->read_at = mq_now();
-    const mq_status status =
-        mq_fetch_query(cluster, &(mq_query){&lease->key, 1, note_holder, lease}, more);
-    lease->session = cluster->session;
-    if (status != MQ_OK) {
-        lease->cas = 0;
-        return status;
-    }
+    mq_ask(cluster, &lease->key, note_holder, lease, 0);
+}
+
+mq_status mq_lease_judge(mq_cluster *cluster, mq_lease *lease) {
+    lease->session = mq_cluster_session(cluster);
     if (lease->holder == 0)
         return MQ_NONE;
-    if (lease->cas != 0)
-        return lease->holder == lease->token ? MQ_OK : MQ_CONFLICT;
-    if (lease->holder == lease->token)
-        mq_cluster_delete(cluster, &lease->key);
-    return mq_fail_without_cas(cluster, &lease->key);
+    if (lease->cas == 0) {
+        if (lease->holder == lease->token)
+            mq_cluster_delete(cluster, &lease->key);
+        return mq_fail_without_cas(cluster, &lease->key);
+    }
+    if (lease->holder != lease->token)
+        return MQ_BUSY;
+    if (lease->disowned)
+        own_again(lease);
+    return MQ_OK;
 }
 
-bool mq_lease_is_fresh(const mq_cluster *cluster, const mq_lease *lease, double age) {
-    const double now = mq_now();
-    return lease->cas != 0 && lease->holder == lease->token && lease->session == cluster->session &&
-           now - lease->read_at < age && now < lease->ours_until;
-}
-
-/* Replaces the record that was last read. */
-static mq_status swap(mq_cluster *cluster, mq_lease *lease, uint32_t expiry) {
-    record value;
-    const mq_status status = mq_cluster_write_padded(cluster, MQ_CAS, &lease->key,
-                                                     compose(&value, cluster, lease, expiry), 0);
+mq_status mq_lease_read(mq_cluster *cluster, mq_lease *lease, mq_asker *ask_more, void *context) {
+    mq_lease_ask(cluster, lease);
+    if (ask_more)
+        ask_more(context);
+    const mq_status status = mq_fetch(cluster);
+    if (status == MQ_OK)
+        return mq_lease_judge(cluster, lease);
     lease->cas = 0;
     return status;
 }
 
-/* A CAS id means nothing on a restarted server, so an old one is replaced by reading the token. */
-static mq_status rewrite(mq_cluster *cluster, mq_lease *lease, uint32_t expiry) {
+bool mq_lease_is_fresh(const mq_cluster *cluster, const mq_lease *lease, double age) {
+    const double now = mq_now();
+    return lease->cas != 0 && lease->holder == lease->token &&
+           lease->session == mq_cluster_session(cluster) && now - lease->read_at < age &&
+           now < lease->ours_until;
+}
+
+/* Writing */
+
+/* Waits for the reply. MQ_CAS replaces the value that was last read. */
+static mq_status store(mq_cluster *cluster, mq_lease *lease, mq_verb verb, uint64_t token,
+                       double ttl) {
+    record value;
+    const double until = mq_now() + ttl;
+    const mq_status status =
+        mq_cluster_write_padded(cluster, verb, &lease->key, compose(&value, lease, token, ttl), 0);
+    /* A write without a reply may have shortened the lease, but must not be counted on. */
+    if (status == MQ_OK || (mq_unreachable(status) && until < lease->ours_until))
+        lease->ours_until = until;
+    lease->cas = 0;
+    return status;
+}
+
+mq_status mq_lease_overwrite(mq_cluster *cluster, mq_lease *lease, double ttl) {
+    return store(cluster, lease, MQ_CAS, lease->token, ttl);
+}
+
+/* Replaces our own value, and no other, by one with this token. */
+static mq_status rewrite(mq_cluster *cluster, mq_lease *lease, uint64_t token, double ttl) {
     mq_status status = MQ_CONFLICT;
     for (int tries = 0; tries < TRIES && (status == MQ_CONFLICT || status == MQ_CUT); tries++) {
         if (!mq_lease_is_fresh(cluster, lease, MQ_LEASE_TRUST)) {
-            status = mq_lease_check(cluster, lease, NULL);
+            status = mq_lease_read(cluster, lease, NULL, NULL);
+            if (status == MQ_BUSY && lease->holder == token)
+                return MQ_OK; /* an earlier try worked, and only its reply was lost */
             if (status != MQ_OK)
                 return status;
         }
-        status = swap(cluster, lease, expiry);
+        status = store(cluster, lease, MQ_CAS, token, ttl);
     }
+    if (status == MQ_CONFLICT)
+        return mq_fail(cluster, MQ_DOWN, "cache error: the lease keeps changing");
     return status;
 }
 
 mq_status mq_lease_renew(mq_cluster *cluster, mq_lease *lease, double ttl) {
-    const double until = mq_now() + ttl;
-    const mq_status status = rewrite(cluster, lease, expiry_for(ttl));
-    if (status == MQ_OK || until < lease->ours_until)
-        lease->ours_until = until;
-    return status;
+    return rewrite(cluster, lease, lease->token, ttl);
 }
 
 mq_status mq_lease_release(mq_cluster *cluster, mq_lease *lease) {
-    const mq_status status = rewrite(cluster, lease, MQ_EXPIRED);
+    const mq_status status = rewrite(cluster, lease, lease->token, 0);
     if (mq_failed(status))
-        mq_lease_disown(cluster, lease);
+        mq_lease_disown(lease);
     return status;
 }
 
-void mq_lease_disown(mq_cluster *cluster, const mq_lease *lease) {
-    memmove(cluster->strays + 1, cluster->strays, sizeof cluster->strays - sizeof *cluster->strays);
-    cluster->strays[0] = lease->token;
+mq_status mq_lease_abandon(mq_cluster *cluster, mq_lease *lease, double seconds) {
+    return rewrite(cluster, lease, new_token(cluster), seconds);
 }
 
-static bool is_stray(const mq_cluster *cluster, uint64_t token) {
-    for (size_t i = 0; i < MQ_STRAYS; i++)
-        if (cluster->strays[i] == token)
-            return true;
-    return false;
+/* Taking */
+
+static mq_status prepare(mq_cluster *cluster, mq_lease *lease, double ttl) {
+    lease->token = new_token(cluster);
+    lease->since = mq_wall_microseconds();
+    lease->ttl = ttl;
+    lease->ours_until = mq_now() + ttl;
+    lease->holder = lease->cas = 0;
+    lease->disowned = false;
+    return mq_cluster_require_expiry(cluster, &lease->key);
+}
+
+static mq_status store_quietly(mq_cluster *cluster, const mq_lease *lease, mq_verb verb) {
+    record value;
+    return mq_cluster_write_quietly(cluster, verb, &lease->key,
+                                    compose(&value, lease, lease->token, lease->ttl));
+}
+
+mq_status mq_lease_offer(mq_cluster *cluster, mq_lease *lease, mq_verb verb, double ttl) {
+    assert(verb != MQ_CAS);
+    const mq_status status = prepare(cluster, lease, ttl);
+    return status == MQ_OK ? store_quietly(cluster, lease, verb) : status;
+}
+
+mq_status mq_lease_acquire(mq_cluster *cluster, mq_lease *lease, double ttl, mq_asker *ask_more,
+                           void *context) {
+    mq_status status = prepare(cluster, lease, ttl);
+    if (status != MQ_OK)
+        return status;
+    status = store_quietly(cluster, lease, MQ_ADD);
+    if (status == MQ_DOWN)
+        return status;
+
+    /* The read tells who won. If it finds nobody, the next `add` waits for its reply, which shows a
+     * refusal. */
+    for (int tries = 0; tries < TRIES && (!mq_failed(status) || status == MQ_CUT); tries++) {
+        status = mq_lease_read(cluster, lease, ask_more, context);
+        if (status == MQ_BUSY && find_disowned(lease->holder))
+            status = mq_lease_overwrite(cluster, lease, ttl);
+        else if (status == MQ_NONE)
+            status = store(cluster, lease, MQ_ADD, lease->token, ttl);
+        else if (!mq_failed(status))
+            return status;
+    }
+    /* One of the writes may have won, though no read showed it. */
+    mq_lease_disown(lease);
+    return mq_failed(status) ? status : MQ_BUSY;
+}
+
+/* Earlier forms */
+
+typedef struct {
+    mq_cluster *cluster;
+    const mq_query *query;
+    void (*reset)(void *context);
+} query_asker;
+
+static void ask_query(void *context) {
+    const query_asker *asker = context;
+    const mq_query *query = asker->query;
+    if (asker->reset)
+        asker->reset(query->context);
+    for (size_t i = 0; query && i < query->count; i++)
+        mq_ask(asker->cluster, &query->keys[i], query->visit, query->context, i);
 }
 
 mq_status mq_lease_take(mq_cluster *cluster, mq_lease *lease, double ttl, const mq_query *more,
                         void (*reset)(void *context)) {
-    mq_status status = mq_cluster_require_expiry(cluster, &lease->key);
-    if (status != MQ_OK)
-        return status;
-    lease->token = (mq_cluster_random(cluster) >> 1) + 1;
-    lease->since = mq_wall_microseconds();
-    lease->ours_until = mq_now() + ttl;
-
-    /* The read that follows says who won. If it finds nobody, the next `add` waits for its reply.
-     */
-    record value;
-    const mq_item *claim = compose(&value, cluster, lease, expiry_for(ttl));
-    status = mq_cluster_write_quietly(cluster, MQ_ADD, &lease->key, claim);
-    if (status == MQ_DOWN)
-        return status;
-    for (int tries = 0; tries < TRIES && (!mq_failed(status) || status == MQ_CUT); tries++) {
-        reset(more->context);
-        status = mq_lease_check(cluster, lease, more);
-        if (status == MQ_CONFLICT && is_stray(cluster, lease->holder))
-            status = swap(cluster, lease, claim->expiry);
-        else if (status == MQ_NONE)
-            status = mq_cluster_write_padded(cluster, MQ_ADD, &lease->key, claim, 0);
-        else if (!mq_failed(status))
-            return status;
-    }
-    /* Even the last write may have won, unread. */
-    mq_lease_disown(cluster, lease);
-    return mq_failed(status) ? status : MQ_CONFLICT;
+    const mq_status status =
+        mq_lease_acquire(cluster, lease, ttl, ask_query, &(query_asker){cluster, more, reset});
+    return status == MQ_BUSY ? MQ_CONFLICT : status;
 }
 
-typedef struct {
-    mq_owner *owner;
-    bool found;
-} owner_search;
+mq_status mq_lease_check(mq_cluster *cluster, mq_lease *lease, const mq_query *more) {
+    const mq_status status =
+        mq_lease_read(cluster, lease, ask_query, &(query_asker){cluster, more, NULL});
+    return status == MQ_BUSY ? MQ_CONFLICT : status;
+}
 
-static void note_owner(void *context, uint64_t index, const mq_item *item) {
-    owner_search *search = context;
-    mq_owner *owner = search->owner;
-    mq_text text = {item->bytes, item->length};
-    uint64_t token = 0;
-    (void)index;
-    search->found = true;
-    if (mq_decimal_read(&text, &token) && mq_decimal_read(&text, &owner->pid) &&
-        mq_decimal_read(&text, &owner->since))
-        memcpy(owner->host, text.bytes, mq_min(text.length, sizeof owner->host - 1));
-    owner->host[strcspn(owner->host, " ")] = '\0';
+static void note_owner(void *context, uint64_t tag, const mq_item *item) {
+    (void)tag;
+    mq_lease_parse(item, context);
 }
 
 mq_status mq_lease_owner(mq_cluster *cluster, const mq_key *key, mq_owner *owner) {
-    owner_search search = {owner, false};
     *owner = (mq_owner){0};
-    const mq_status status =
-        mq_fetch_query(cluster, &(mq_query){key, 1, note_owner, &search}, NULL);
-    return status == MQ_OK && !search.found ? MQ_NONE : status;
+    mq_ask(cluster, key, note_owner, owner, 0);
+    const mq_status status = mq_fetch(cluster);
+    return status == MQ_OK && owner->token == 0 ? MQ_NONE : status;
 }

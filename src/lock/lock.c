@@ -151,7 +151,7 @@ mq_status mq_lock_acquire(mq_lock *lock, mq_wait *wait) {
 }
 
 static mq_status note_loss(mq_lock *lock, mq_status status) {
-    if (status != MQ_NONE && status != MQ_CONFLICT)
+    if (status != MQ_NONE && status != MQ_CONFLICT && status != MQ_BUSY)
         return status;
     lock->state = MQ_LOCK_LOST;
     return MQ_NONE;
@@ -178,7 +178,7 @@ mq_status mq_lock_release(mq_lock *lock) {
     if (status == MQ_OK)
         status = note_loss(lock, mq_lease_release(lock->cluster, &lock->lease));
     else if (mq_failed(status))
-        mq_lease_disown(lock->cluster, &lock->lease);
+        mq_lease_disown(&lock->lease);
     lock->state = MQ_LOCK_FREE;
     if (status == MQ_OK && lock->others_starve)
         mq_sleep(STARVING_PAUSE + pause_for_hold(mq_now() - lock->acquired_at));
