@@ -1,0 +1,120 @@
+#include "schedule/clock.h"
+
+#include "base/system.h"
+#include "client/fetch.h"
+#include "client/key.h"
+
+/* memcached rounds the time down when it starts and again at every tick, and a tick may come a
+ * second late. So a right clock finds itself between these many whole seconds behind the server. */
+enum { BEHIND_LEAST = -3, BEHIND_MOST = 2 };
+
+/* Clocks drift by far less than a second in this time. */
+static const double CHECK_EVERY = 60;
+
+/* A wall clock that has moved by this much against mq_now has been set. */
+static const double STEP = 0.5;
+
+static int64_t wall_seconds(void) {
+    return (int64_t)(mq_wall_microseconds() / MQ_SECOND);
+}
+
+static double wall_offset(void) {
+    return (double)mq_wall_microseconds() / (double)MQ_SECOND - mq_now();
+}
+
+/* A probe expires at a date, so it can be read back only if the server has not reached that date.
+ */
+typedef struct {
+    mq_key key;
+    mq_item item;
+    bool survived;
+} probe;
+
+static void prepare(probe *test, mq_cluster *cluster, const mq_key *beside, int64_t ahead) {
+    mq_key stem;
+    mq_key_private(&stem, cluster, "clock", (mq_text){"", 0}, beside);
+    mq_key_numbered(&test->key, &stem, mq_cluster_random(cluster));
+    const int64_t date = wall_seconds() + ahead;
+    const int64_t valid = date < MQ_EXPIRED ? MQ_EXPIRED : date > INT32_MAX ? INT32_MAX : date;
+    test->item = (mq_item){.bytes = "", .expiry = (uint32_t)valid};
+}
+
+static mq_status read_back(mq_cluster *cluster, probe *tests, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        mq_ask_exists(cluster, &tests[i].key, &tests[i].survived);
+    const mq_status status = mq_fetch(cluster);
+    for (size_t i = 0; i < count; i++)
+        if (tests[i].survived)
+            mq_cluster_delete_quietly(cluster, &tests[i].key);
+    return status;
+}
+
+/* One round trip. The probe that must survive goes last: if a full server has refused the first
+ * one, it refuses that too, and the clocks are not taken to agree. */
+static mq_status check_agreement(mq_cluster *cluster, const mq_key *beside, bool *agrees) {
+    probe tests[2];
+    prepare(&tests[0], cluster, beside, BEHIND_LEAST);
+    prepare(&tests[1], cluster, beside, BEHIND_MOST);
+    mq_status status = MQ_OK;
+    for (size_t i = 0; i < 2 && !mq_failed(status); i++)
+        status = mq_cluster_write_quietly(cluster, MQ_SET, &tests[i].key, &tests[i].item);
+    if (status != MQ_DOWN)
+        status = read_back(cluster, tests, 2);
+    *agrees = status == MQ_OK && !tests[0].survived && tests[1].survived;
+    return status;
+}
+
+/* Finds the server's time by bisection, among all the dates that it can hold. */
+static mq_status measure(mq_cluster *cluster, const mq_key *beside, int64_t *behind) {
+    int64_t reached = MQ_EXPIRED - wall_seconds();
+    int64_t not_reached = INT32_MAX - wall_seconds();
+    while (not_reached - reached > 1) {
+        const int64_t middle = reached + (not_reached - reached) / 2;
+        probe test;
+        prepare(&test, cluster, beside, middle);
+        mq_status status = mq_cluster_write_padded(cluster, MQ_SET, &test.key, &test.item, 0);
+        if (status == MQ_OK)
+            status = read_back(cluster, &test, 1);
+        if (status != MQ_OK)
+            return status;
+        *(test.survived ? &not_reached : &reached) = middle;
+    }
+    *behind = reached >= BEHIND_LEAST && reached <= BEHIND_MOST ? 0 : reached;
+    return MQ_OK;
+}
+
+static mq_status check(mq_clock *clock, mq_cluster *cluster, const mq_key *beside) {
+    bool agrees = false;
+    mq_status status = mq_cluster_require_expiry(cluster, beside);
+    if (status == MQ_OK)
+        status = check_agreement(cluster, beside, &agrees);
+    if (agrees)
+        clock->behind = 0;
+    else if (status == MQ_OK)
+        status = measure(cluster, beside, &clock->behind);
+    mq_cluster_flush(cluster);
+
+    /* A server with no room for a probe must still be drained, so what was known stays in force. */
+    if (status != MQ_OK && !mq_refused(status))
+        return status;
+    clock->checked_at = mq_now();
+    clock->wall_offset = wall_offset();
+    return MQ_OK;
+}
+
+mq_status mq_clock_read(mq_clock *clock, mq_cluster *cluster, const mq_key *beside, mq_time *now) {
+    const double moved = wall_offset() - clock->wall_offset;
+    if (clock->checked_at == 0 || mq_now() - clock->checked_at > CHECK_EVERY || moved > STEP ||
+        moved < -STEP) {
+        const mq_status status = check(clock, cluster, beside);
+        if (status != MQ_OK)
+            return status;
+    }
+    const uint64_t wall = mq_wall_microseconds();
+    *now = (mq_time){wall, wall};
+    if (clock->behind != 0) {
+        now->earliest += (uint64_t)(clock->behind - BEHIND_MOST) * MQ_SECOND;
+        now->latest += (uint64_t)(clock->behind - BEHIND_LEAST) * MQ_SECOND;
+    }
+    return MQ_OK;
+}
