@@ -33,6 +33,10 @@ my %CONVERT = (
     utf8               => sub { $_[1] ? 1       : 0 },
     servers            => sub { $_[1] },
     ttl                => sub { "$_[1]" },
+    limit              => sub { "$_[1]" },
+    renew              => sub { $_[1] ? 1 : 0 },
+    packed             => sub { $_[1] ? 1 : 0 },
+    serializer         => \&_serializer,
     map {
         $_ => sub { undef }
     } qw(cb_connect_fail compress_enable debug no_rehash parser_class pref_ip stat_callback),
@@ -114,6 +118,16 @@ sub _count {
     my $text = "$value";
     return 0 + $text if $text =~ /\A\s*\d{1,15}\s*\z/ax && $text > 0;
     return MemQueue::Report::fail("$name must be a whole number above 0, not '$text'");
+}
+
+sub _serializer {
+    my ( $name, $value ) = @_;
+    return 'json' if !ref $value && $value eq 'json';
+    if ( ref $value ne 'ARRAY' || @{$value} != 2 ) {
+        MemQueue::Report::fail("$name must be 'json' or an array of two code references");
+    }
+    require_code( $name, $_ ) for @{$value};
+    return [ @{$value} ];
 }
 
 sub named {

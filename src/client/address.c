@@ -5,6 +5,7 @@
 #include <arpa/inet.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -70,4 +71,9 @@ const char *mq_address_parse(mq_address *address, mq_text text) {
                    strchr(address->host, ':') ? "[%s]:%u" : "%s:%u", address->host,
                    (unsigned)address->port);
     return problem;
+}
+
+bool mq_address_equal(const mq_address *one, const mq_address *other) {
+    return one->port == other->port &&
+           (one->port ? strcasecmp : strcmp)(one->host, other->host) == 0;
 }

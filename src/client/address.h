@@ -4,6 +4,8 @@
 
 #include "base/item.h"
 
+#include <stdbool.h>
+
 #define MQ_HOST_SIZE 256
 
 typedef struct {
@@ -14,5 +16,8 @@ typedef struct {
 
 /* Returns NULL, or what is wrong with the text. */
 const char *mq_address_parse(mq_address *address, mq_text text);
+
+/* Compares the spelling only: two names of one host are different addresses. */
+bool mq_address_equal(const mq_address *one, const mq_address *other);
 
 #endif

@@ -1,72 +1,108 @@
 #include "client/cluster.h"
 
-#include "client/key.h"
-#include "base/system.h"
+#include "client/text.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* On a full server, `incr` fails for the moment in which another client reads the counter. */
+/* On a full server, `incr` fails for the moment in which another client reads the counter. Twenty
+ * tries span a few milliseconds, which outlasts such a read. */
 enum { INCREMENT_TRIES = 20 };
 static const double INCREMENT_PAUSE = 0.0005;
 
+/* 60 KB: nine size classes have been tried by then. */
 enum { PADDING_MAX = 256 * MQ_PADDING };
+
+/* Making and ending */
 
 static void adopt_process(mq_cluster *cluster) {
     cluster->pid = mq_pid();
     cluster->random = mq_entropy();
-    cluster->session = mq_cluster_random(cluster);
+    cluster->first_session++;
     memset(cluster->strays, 0, sizeof cluster->strays);
     if (gethostname(cluster->host, sizeof cluster->host - 1) != 0)
         cluster->host[0] = '\0';
 }
 
-static mq_status add_server(mq_cluster *cluster, const mq_server_spec *spec, mq_timeouts timeouts) {
-    mq_server *server = &cluster->servers[cluster->server_count];
-    const char *problem = mq_address_parse(&server->address, spec->address);
-    if (problem)
-        return mq_fail(cluster, MQ_ERROR, "bad server '%s': %s", mq_printable(spec->address).text,
-                       problem);
-    server->link = mq_connection_new(&server->address, timeouts);
-    if (!server->link)
-        return mq_fail_memory(cluster);
-    server->weight = spec->weight;
-    cluster->total_weight += spec->weight;
-    cluster->server_count++;
-    return MQ_OK;
+/* One block holds the cluster, its servers and its runs of buckets. */
+static mq_cluster *allocate(size_t entries) {
+    mq_cluster *cluster =
+        calloc(1, sizeof *cluster + entries * (sizeof(mq_server) + sizeof(mq_bucket_run)));
+    if (!cluster)
+        return NULL;
+    cluster->references = 1;
+    cluster->placement.runs = (mq_bucket_run *)(cluster->servers + entries);
+    adopt_process(cluster);
+    return cluster;
+}
+
+static void list_server(mq_cluster *cluster, const mq_address *address, uint32_t weight) {
+    uint32_t server = 0;
+    while (server < cluster->server_count &&
+           !mq_address_equal(&cluster->servers[server].address, address))
+        server++;
+    if (server == cluster->server_count)
+        cluster->servers[cluster->server_count++].address = *address;
+    cluster->placement.runs[cluster->placement.run_count++] = (mq_bucket_run){server, weight};
+    cluster->placement.bucket_count += weight;
+}
+
+static mq_status list_servers(mq_cluster *cluster, const mq_server_spec *specs, size_t count) {
+    for (const mq_server_spec *spec = specs; spec < specs + count; spec++) {
+        mq_address address;
+        const char *problem = mq_address_parse(&address, spec->address);
+        if (problem)
+            return mq_fail(cluster, MQ_ERROR, "bad server '%s': %s",
+                           mq_printable(spec->address).text, problem);
+        if (spec->weight > 0)
+            list_server(cluster, &address, spec->weight);
+    }
+    return cluster->server_count ? MQ_OK
+                                 : mq_fail(cluster, MQ_ERROR, "no server has a weight above 0");
+}
+
+static void set_caller(mq_cluster *cluster, mq_text key_namespace, mq_timeouts timeouts) {
+    memcpy(cluster->key_namespace, key_namespace.bytes, key_namespace.length);
+    cluster->namespace_length = (uint32_t)key_namespace.length;
+    cluster->caller = (mq_caller){timeouts, {cluster->key_namespace, key_namespace.length}};
 }
 
 static mq_status configure(mq_cluster *cluster, const mq_cluster_options *options) {
-    mq_status status = mq_key_check(cluster, "namespace", options->key_namespace, MQ_NAMESPACE_MAX);
-    for (size_t i = 0; i < options->server_count && status == MQ_OK; i++)
-        status = add_server(cluster, &options->servers[i], options->timeouts);
-    if (status != MQ_OK)
-        return status;
-    if (cluster->total_weight == 0)
-        return mq_fail(cluster, MQ_ERROR, "no server has a weight above 0");
-    memcpy(cluster->key_namespace, options->key_namespace.bytes, options->key_namespace.length);
-    cluster->namespace_length = (uint32_t)options->key_namespace.length;
+    if (!mq_text_fits_key("namespace", options->key_namespace, MQ_NAMESPACE_MAX, cluster->error))
+        return MQ_ERROR;
+    const char *problem = mq_login_set(&cluster->login, options->username, options->password);
+    if (problem)
+        return mq_fail(cluster, MQ_ERROR, "bad login: %s", problem);
+    set_caller(cluster, options->key_namespace, options->timeouts);
     cluster->readonly = options->readonly;
-    return MQ_OK;
+    return list_servers(cluster, options->servers, options->server_count);
 }
 
 mq_cluster *mq_cluster_new(const mq_cluster_options *options, char error[MQ_ERROR_SIZE]) {
-    mq_cluster *cluster =
-        calloc(1, sizeof *cluster + options->server_count * sizeof *cluster->servers);
-    if (!cluster) {
-        (void)snprintf(error, MQ_ERROR_SIZE, "out of memory");
-        return NULL;
-    }
-    cluster->references = 1;
-    adopt_process(cluster);
-    if (configure(cluster, options) == MQ_OK)
+    mq_cluster *cluster = allocate(options->server_count);
+    if (cluster && configure(cluster, options) == MQ_OK)
         return cluster;
-    memcpy(error, cluster->error, MQ_ERROR_SIZE);
-    mq_cluster_release(cluster);
+    (void)snprintf(error, MQ_ERROR_SIZE, "%s", cluster ? cluster->error : "out of memory");
+    free(cluster);
     return NULL;
+}
+
+mq_cluster *mq_cluster_clone(const mq_cluster *cluster) {
+    const mq_placement *placement = &cluster->placement;
+    mq_cluster *clone = allocate(placement->run_count);
+    if (!clone)
+        return NULL;
+    set_caller(clone, cluster->caller.key_namespace, cluster->caller.timeouts);
+    clone->login = cluster->login;
+    clone->readonly = cluster->readonly;
+    for (size_t i = 0; i < placement->run_count; i++)
+        list_server(clone, &cluster->servers[placement->runs[i].server].address,
+                    placement->runs[i].weight);
+    return clone;
 }
 
 mq_cluster *mq_cluster_retain(mq_cluster *cluster) {
@@ -77,35 +113,79 @@ mq_cluster *mq_cluster_retain(mq_cluster *cluster) {
 void mq_cluster_release(mq_cluster *cluster) {
     if (!cluster || --cluster->references > 0)
         return;
-    mq_cluster_enter(cluster);
-    for (size_t i = 0; i < cluster->server_count; i++)
-        mq_connection_free(cluster->servers[i].link);
-    mq_cluster_leave(cluster);
-    mq_buffer_free(&cluster->asked_keys);
-    mq_buffer_free(&cluster->listeners);
+    if (cluster->made_quiet_requests) {
+        mq_cluster_enter(cluster);
+        mq_cluster_flush(cluster);
+        mq_cluster_leave(cluster);
+    }
+    for (uint32_t i = 0; i < cluster->server_count; i++) {
+        mq_scratch *scratch = &cluster->servers[i].scratch;
+        mq_buffer_free(&scratch->key_bytes);
+        mq_buffer_free(&scratch->key_lengths);
+        mq_buffer_free(&scratch->key_names);
+        mq_buffer_free(&scratch->listeners);
+        mq_buffer_free(&scratch->stores);
+        mq_pool_give_back(cluster->servers[i].share);
+    }
+    mq_buffer_free(&cluster->staging_order);
     free(cluster);
 }
 
-void mq_block_signals(sigset_t *before) {
-    static const int faults[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
-        sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, before);
+/* Connections */
+
+/* The shares cannot be asked for their losses any more, so the session leaps past any sum. */
+static void leave_pool(mq_cluster *cluster) {
+    for (uint32_t i = 0; i < cluster->server_count; i++) {
+        mq_pool_give_back(cluster->servers[i].share);
+        cluster->servers[i].share = NULL;
+        cluster->servers[i].link = NULL;
+    }
+    cluster->first_session += UINT64_C(1) << 40;
 }
 
 void mq_cluster_enter(mq_cluster *cluster) {
     mq_block_signals(&cluster->signals_outside);
-    if (cluster->pid == mq_pid())
-        return;
-    for (size_t i = 0; i < cluster->server_count; i++)
-        mq_connection_abandon(cluster->servers[i].link);
-    adopt_process(cluster);
+    for (uint32_t i = 0; i < cluster->server_count; i++)
+        if (cluster->servers[i].share && !mq_pool_connection(cluster->servers[i].share))
+            leave_pool(cluster);
+    if (cluster->pid != mq_pid())
+        adopt_process(cluster);
+    cluster->session = mq_cluster_session(cluster);
 }
 
 void mq_cluster_leave(mq_cluster *cluster) {
     pthread_sigmask(SIG_SETMASK, &cluster->signals_outside, NULL);
+}
+
+mq_status mq_cluster_link(mq_cluster *cluster, uint32_t server, mq_connection **link) {
+    assert(server < cluster->server_count);
+    mq_server *target = &cluster->servers[server];
+    if (!target->share) {
+        target->share = mq_pool_take(&target->address, &cluster->login);
+        if (!target->share)
+            return mq_fail_memory(cluster);
+        target->link = mq_pool_connection(target->share);
+        target->losses_before = mq_connection_losses(target->link);
+    }
+    *link = target->link;
+    mq_connection_serve(*link, &cluster->caller);
+    return MQ_OK;
+}
+
+uint64_t mq_cluster_session(const mq_cluster *cluster) {
+    uint64_t session = cluster->first_session;
+    for (uint32_t i = 0; i < cluster->server_count; i++) {
+        const mq_server *server = &cluster->servers[i];
+        if (server->share && mq_pool_connection(server->share))
+            session += mq_connection_losses(server->link) - server->losses_before;
+    }
+    return session;
+}
+
+/* Errors */
+
+const char *mq_cluster_error(const mq_cluster *cluster) {
+    return cluster->error;
 }
 
 mq_status mq_fail(mq_cluster *cluster, mq_status status, const char *format, ...) {
@@ -126,8 +206,23 @@ mq_status mq_fail_without_cas(mq_cluster *cluster, const mq_key *key) {
                    cluster->servers[key->server].address.label);
 }
 
-uint64_t mq_cluster_session(const mq_cluster *cluster) {
-    return cluster->session;
+mq_status mq_cluster_report(mq_cluster *cluster, uint32_t server, mq_status status) {
+    cluster->session = mq_cluster_session(cluster);
+    if (!mq_failed(status))
+        return status;
+    return mq_fail(cluster, status, "%s: %s: %s", mq_refused(status) ? "refused" : "cache error",
+                   cluster->servers[server].address.label,
+                   mq_connection_error(cluster->servers[server].link));
+}
+
+/* Settings and state */
+
+mq_text mq_cluster_namespace(const mq_cluster *cluster) {
+    return cluster->caller.key_namespace;
+}
+
+bool mq_cluster_is_readonly(const mq_cluster *cluster) {
+    return cluster->readonly;
 }
 
 /* SplitMix64. */
@@ -142,25 +237,36 @@ double mq_cluster_jitter(mq_cluster *cluster, double seconds) {
     return seconds * (double)(1024 + mq_cluster_random(cluster) % 1024) / 2048;
 }
 
+uint32_t mq_cluster_server_count(const mq_cluster *cluster) {
+    return cluster->server_count;
+}
+
+const char *mq_cluster_server_label(const mq_cluster *cluster, uint32_t server) {
+    return cluster->servers[server].address.label;
+}
+
 uint32_t mq_cluster_place(const mq_cluster *cluster, const char *bytes, size_t length) {
     if (cluster->server_count == 1)
         return 0;
-    uint64_t bucket = mq_connection_hash(bytes, length) % cluster->total_weight;
-    uint32_t server = 0;
-    while (bucket >= cluster->servers[server].weight)
-        bucket -= cluster->servers[server++].weight;
-    return server;
+    return mq_placement_server(&cluster->placement, mq_connection_hash(bytes, length));
 }
 
-mq_status mq_cluster_report(mq_cluster *cluster, uint32_t server, mq_status status) {
-    if (!mq_failed(status))
-        return status;
-    if (mq_unreachable(status))
-        cluster->session++;
-    return mq_fail(cluster, status, "%s: %s: %s", mq_refused(status) ? "refused" : "cache error",
-                   cluster->servers[server].address.label,
-                   mq_connection_error(cluster->servers[server].link));
+uint64_t mq_cluster_shape(mq_cluster *cluster) {
+    if (cluster->shape == 0)
+        cluster->shape = mq_placement_shape(&cluster->placement);
+    return cluster->shape;
 }
+
+mq_scratch *mq_cluster_scratch(mq_cluster *cluster, uint32_t server) {
+    assert(server < cluster->server_count);
+    return &cluster->servers[server].scratch;
+}
+
+mq_buffer *mq_cluster_staging_order(mq_cluster *cluster) {
+    return &cluster->staging_order;
+}
+
+/* Requests */
 
 mq_status mq_cluster_may_write(mq_cluster *cluster, const mq_key *key) {
     if (cluster->readonly)
@@ -171,20 +277,25 @@ mq_status mq_cluster_may_write(mq_cluster *cluster, const mq_key *key) {
     return MQ_OK;
 }
 
-static mq_connection *link_of(const mq_cluster *cluster, const mq_key *key) {
-    return cluster->servers[key->server].link;
+static mq_status link_for_write(mq_cluster *cluster, const mq_key *key, mq_connection **link) {
+    const mq_status status = mq_cluster_may_write(cluster, key);
+    return status == MQ_OK ? mq_cluster_link(cluster, key->server, link) : status;
+}
+
+mq_status mq_cluster_write_once(mq_cluster *cluster, mq_verb verb, const mq_key *key,
+                                const mq_item *item) {
+    mq_connection *link = NULL;
+    const mq_status status = link_for_write(cluster, key, &link);
+    if (status != MQ_OK)
+        return status;
+    return mq_cluster_report(cluster, key->server, mq_connection_write(link, verb, key, item));
 }
 
 mq_status mq_cluster_write(mq_cluster *cluster, mq_verb verb, const mq_key *key,
                            const mq_item *item) {
-    mq_status status = mq_cluster_may_write(cluster, key);
-    if (status != MQ_OK)
-        return status;
-    do /* A new connection never ends in MQ_CUT. */
-        status = mq_cluster_report(cluster, key->server,
-                                   mq_connection_write(link_of(cluster, key), verb, key, item));
-    while (status == MQ_CUT && verb != MQ_CAS);
-    return status;
+    const mq_status status = mq_cluster_write_once(cluster, verb, key, item);
+    return status == MQ_CUT && verb != MQ_CAS ? mq_cluster_write_once(cluster, verb, key, item)
+                                              : status;
 }
 
 mq_status mq_cluster_write_padded(mq_cluster *cluster, mq_verb verb, const mq_key *key,
@@ -208,73 +319,88 @@ mq_status mq_cluster_write_padded(mq_cluster *cluster, mq_verb verb, const mq_ke
 
 mq_status mq_cluster_increment(mq_cluster *cluster, const mq_key *key, uint64_t step,
                                uint64_t *value) {
-    mq_status status = mq_cluster_may_write(cluster, key);
+    mq_connection *link = NULL;
+    mq_status status = link_for_write(cluster, key, &link);
     if (status != MQ_OK)
         return status;
-    status = mq_connection_increment(link_of(cluster, key), key, step, value);
+    status = mq_connection_increment(link, key, step, value);
     for (int tries = 1; status == MQ_FULL && tries < INCREMENT_TRIES; tries++) {
         mq_sleep(mq_cluster_jitter(cluster, INCREMENT_PAUSE));
-        status = mq_connection_increment(link_of(cluster, key), key, step, value);
+        status = mq_connection_increment(link, key, step, value);
     }
     return mq_cluster_report(cluster, key->server, status);
 }
 
 mq_status mq_cluster_delete(mq_cluster *cluster, const mq_key *key) {
-    const mq_status status = mq_cluster_may_write(cluster, key);
+    mq_connection *link = NULL;
+    const mq_status status = link_for_write(cluster, key, &link);
     if (status != MQ_OK)
         return status;
-    return mq_cluster_report(cluster, key->server,
-                             mq_connection_delete(link_of(cluster, key), key));
+    return mq_cluster_report(cluster, key->server, mq_connection_delete(link, key));
 }
 
 mq_status mq_cluster_write_quietly(mq_cluster *cluster, mq_verb verb, const mq_key *key,
                                    const mq_item *item) {
-    const mq_status status = mq_cluster_may_write(cluster, key);
+    mq_connection *link = NULL;
+    const mq_status status = link_for_write(cluster, key, &link);
     if (status != MQ_OK)
         return status;
+    cluster->made_quiet_requests = true;
     return mq_cluster_report(cluster, key->server,
-                             mq_connection_write_quietly(link_of(cluster, key), verb, key, item));
+                             mq_connection_write_quietly(link, verb, key, item));
 }
 
 mq_status mq_cluster_delete_quietly(mq_cluster *cluster, const mq_key *key) {
-    const mq_status status = mq_cluster_may_write(cluster, key);
+    mq_connection *link = NULL;
+    const mq_status status = link_for_write(cluster, key, &link);
     if (status != MQ_OK)
         return status;
-    return mq_cluster_report(cluster, key->server,
-                             mq_connection_delete_quietly(link_of(cluster, key), key));
+    cluster->made_quiet_requests = true;
+    return mq_cluster_report(cluster, key->server, mq_connection_delete_quietly(link, key));
+}
+
+static mq_status run_on(mq_cluster *cluster, uint32_t server, mq_status (*step)(mq_connection *)) {
+    mq_connection *link = NULL;
+    const mq_status status = mq_cluster_link(cluster, server, &link);
+    return status == MQ_OK ? mq_cluster_report(cluster, server, step(link)) : status;
+}
+
+/* The same with a second try, for a step that does no harm when it is repeated. */
+static mq_status inquire(mq_cluster *cluster, uint32_t server, mq_status (*step)(mq_connection *)) {
+    const mq_status status = run_on(cluster, server, step);
+    return status == MQ_CUT ? run_on(cluster, server, step) : status;
 }
 
 void mq_cluster_flush(mq_cluster *cluster) {
+    cluster->made_quiet_requests = false;
     for (uint32_t i = 0; i < cluster->server_count; i++)
-        mq_cluster_report(cluster, i, mq_connection_flush(cluster->servers[i].link));
+        if (cluster->servers[i].share)
+            run_on(cluster, i, mq_connection_flush);
+}
+
+mq_status mq_cluster_confirm(mq_cluster *cluster, uint64_t session) {
+    mq_status status = MQ_OK;
+    for (uint32_t i = 0; i < cluster->server_count && status == MQ_OK; i++)
+        if (cluster->servers[i].share)
+            status = run_on(cluster, i, mq_connection_confirm);
+    if (status == MQ_OK && session != mq_cluster_session(cluster))
+        return mq_fail(cluster, MQ_CUT, "cache error: a connection was lost");
+    return status;
 }
 
 mq_status mq_cluster_can_pipeline(mq_cluster *cluster) {
     mq_status status = MQ_OK;
-    for (uint32_t i = 0; i < cluster->server_count && status == MQ_OK; i++) {
-        if (cluster->servers[i].weight == 0)
-            continue;
-        status = MQ_CUT;
-        for (int tries = 0; status == MQ_CUT && tries < MQ_CLUSTER_TRIES; tries++)
-            status =
-                mq_cluster_report(cluster, i, mq_connection_can_pipeline(cluster->servers[i].link));
-    }
+    for (uint32_t i = 0; i < cluster->server_count && status == MQ_OK; i++)
+        status = inquire(cluster, i, mq_connection_can_pipeline);
     return status;
 }
 
 mq_status mq_cluster_require_expiry(mq_cluster *cluster, const mq_key *key) {
-    mq_key scratch;
-    mq_key_private(&scratch, cluster, "expiry", (mq_text){"", 0}, key);
-    mq_status status = mq_cluster_may_write(cluster, key);
-    if (status != MQ_OK)
-        return status;
-    status = MQ_CUT;
-    for (int tries = 0; status == MQ_CUT && tries < MQ_CLUSTER_TRIES; tries++)
-        status = mq_cluster_report(cluster, key->server,
-                                   mq_connection_require_expiry(link_of(cluster, key), &scratch));
-    return status;
+    const mq_status status = mq_cluster_may_write(cluster, key);
+    return status == MQ_OK ? inquire(cluster, key->server, mq_connection_require_expiry) : status;
 }
 
 bool mq_cluster_keeps_order(mq_cluster *cluster, const mq_key *key) {
-    return mq_connection_keeps_order(link_of(cluster, key));
+    mq_connection *link = NULL;
+    return mq_cluster_link(cluster, key->server, &link) == MQ_OK && mq_connection_keeps_order(link);
 }

@@ -21,6 +21,7 @@ typedef struct {
 struct mq_connection {
     const mq_address *address;
     mq_timeouts timeouts;
+    uint64_t losses;
     connection text;
     connection binary;
     finding has_gets; /* MemcacheDB has not, and it answers `noreply` commands too */
@@ -95,11 +96,10 @@ static void close_connection(connection *conn, bool wait_for_server) {
     *conn = (connection){0};
 }
 
-mq_connection *mq_connection_new(const mq_address *address, mq_timeouts timeouts) {
+mq_connection *mq_connection_new(const mq_endpoint *endpoint) {
     mq_connection *link = calloc(1, sizeof *link);
     if (link) {
-        link->address = address;
-        link->timeouts = timeouts;
+        link->address = &endpoint->address;
     }
     return link;
 }
@@ -112,14 +112,29 @@ void mq_connection_free(mq_connection *link) {
     free(link);
 }
 
+void mq_connection_serve(mq_connection *link, const mq_caller *caller) {
+    link->timeouts = caller->timeouts;
+    if (link->text.client)
+        memcached_behavior_set(link->text.client, MEMCACHED_BEHAVIOR_POLL_TIMEOUT,
+                               milliseconds(link->timeouts.reply));
+    if (link->binary.client)
+        memcached_behavior_set(link->binary.client, MEMCACHED_BEHAVIOR_POLL_TIMEOUT,
+                               milliseconds(link->timeouts.reply));
+}
+
+uint64_t mq_connection_losses(const mq_connection *link) {
+    return link->losses;
+}
+
 void mq_connection_reset(mq_connection *link) {
+    link->losses++;
     close_connection(&link->text, false);
     close_connection(&link->binary, false);
 }
 
 /* memcached_free would shut the parent's socket down, so the handles are left behind. */
 void mq_connection_abandon(mq_connection *link) {
-    link->text = link->binary = (connection){0};
+    free(link);
 }
 
 /* Outcomes */
@@ -355,56 +370,60 @@ static void ignore_item(void *context, uint64_t index, const mq_item *item) {
     (void)context, (void)index, (void)item;
 }
 
-static mq_status send_get(mq_connection *link, const mq_key *const *keys, size_t count) {
+static mq_status send_get(mq_connection *link, const mq_key_list *keys) {
     connection *conn = &link->text;
-    const char *names[MQ_FETCH_MAX];
-    size_t lengths[MQ_FETCH_MAX];
     mq_status status = make_room(link, 0);
     /* libmemcached 1.0.18 would wait for the replies to deletes that it has not sent. */
     if (status == MQ_OK && link->has_gets != YES)
         status = mq_connection_flush(link);
     if (status != MQ_OK)
         return status;
-    for (size_t i = 0; i < count; i++) {
-        names[i] = keys[i]->bytes;
-        lengths[i] = keys[i]->length;
-    }
-    const memcached_return_t code = memcached_mget(conn->client, names, lengths, count);
+    const memcached_return_t code =
+        memcached_mget(conn->client, keys->names, keys->lengths, keys->count);
     return code == MEMCACHED_SUCCESS ? MQ_OK : fail(link, conn, code);
 }
 
-static mq_status ping(mq_connection *link, const mq_key *key) {
-    const mq_status status = send_get(link, &key, 1);
-    return status == MQ_OK ? mq_connection_collect(link, &key, 1, ignore_item, NULL) : status;
+static mq_status get_one(mq_connection *link, const mq_key *key, mq_visitor *visit, void *context) {
+    const mq_key_list keys = {&(const char *){key->bytes}, &(size_t){key->length}, 1};
+    const mq_status status = send_get(link, &keys);
+    return status == MQ_OK ? mq_connection_collect(link, &keys, visit, context) : status;
 }
 
-mq_status mq_connection_ask(mq_connection *link, const mq_key *const *keys, size_t count) {
+static mq_status ping(mq_connection *link, const mq_key *key) {
+    return get_one(link, key, ignore_item, NULL);
+}
+
+mq_status mq_connection_confirm(mq_connection *link) {
+    return link->text.unconfirmed ? ping(link, &SHIM) : MQ_OK;
+}
+
+mq_status mq_connection_ask(mq_connection *link, const mq_key_list *keys) {
     /* libmemcached tries to connect once per key, each time for the whole timeout. */
     const bool may_be_down = !link->text.answered && !link->text.unconfirmed;
-    const mq_status status = may_be_down && count > 2 ? ping(link, &SHIM) : MQ_OK;
-    return status == MQ_OK ? send_get(link, keys, count) : status;
+    const mq_status status = may_be_down && keys->count > 2 ? ping(link, &SHIM) : MQ_OK;
+    return status == MQ_OK ? send_get(link, keys) : status;
 }
 
 /* Hits come in the order asked, as a rule, so the search goes on from the last one. */
-static size_t find_key(const memcached_result_st *result, const mq_key *const *keys, size_t count,
-                       size_t from) {
+static size_t find_key(const memcached_result_st *result, const mq_key_list *keys, size_t from) {
+    const size_t count = keys->count;
     const char *name = memcached_result_key_value(result);
     const size_t length = memcached_result_key_length(result);
     for (size_t step = 0; step < count; step++) {
         const size_t index = from + step < count ? from + step : from + step - count;
-        if (keys[index]->length == length && memcmp(keys[index]->bytes, name, length) == 0)
+        if (keys->lengths[index] == length && memcmp(keys->names[index], name, length) == 0)
             return index;
     }
     return count;
 }
 
-mq_status mq_connection_collect(mq_connection *link, const mq_key *const *keys, size_t count,
-                                mq_visitor *visit, void *context) {
+mq_status mq_connection_collect(mq_connection *link, const mq_key_list *keys, mq_visitor *visit,
+                                void *context) {
     connection *conn = &link->text;
     memcached_return_t code = next_reply(conn);
     for (size_t next = 0; code == MEMCACHED_SUCCESS; code = next_reply(conn)) {
-        const size_t index = find_key(&conn->result, keys, count, next);
-        if (index == count)
+        const size_t index = find_key(&conn->result, keys, next);
+        if (index == keys->count)
             return fail(link, conn, MEMCACHED_PROTOCOL_ERROR);
         const size_t length = memcached_result_length(&conn->result);
         const mq_item item = {.bytes = length ? memcached_result_value(&conn->result) : "",
@@ -457,33 +476,33 @@ mq_status mq_connection_can_pipeline(mq_connection *link) {
     return link->has_binary == YES ? MQ_OK : MQ_NONE;
 }
 
-mq_status mq_connection_pipeline(mq_connection *link, const mq_key *const *keys,
-                                 const mq_item *const *items, size_t count) {
+mq_status mq_connection_pipeline(mq_connection *link, const mq_store *stores, size_t count) {
     connection *conn = &link->binary;
     if (!open_connection(link, conn))
         return out_of_memory(link);
     size_t total = 0;
     for (size_t i = 0; i < count; i++)
-        total += BINARY_SET_HEADER + keys[i]->length + items[i]->length;
+        total += BINARY_SET_HEADER + stores[i].key.length + stores[i].item->length;
 
     memcached_return_t code = MEMCACHED_SUCCESS;
     if (total % MEMCACHED_MAX_BUFFER == 0)
         code = check_buffered(conn, memcached_delete(conn->client, SHIM.bytes, SHIM.length, 0));
     for (size_t i = 0; i < count && code == MEMCACHED_SUCCESS; i++)
-        code = check_buffered(conn, issue_write(conn, MQ_SET, keys[i], items[i]));
+        code = check_buffered(conn, issue_write(conn, MQ_SET, &stores[i].key, stores[i].item));
     if (code == MEMCACHED_SUCCESS)
         code = flush(conn);
     return code == MEMCACHED_SUCCESS ? MQ_OK : fail(link, conn, code);
 }
 
 /* The shim's NOT_FOUND needs no care here: libmemcached passes over it. */
-mq_status mq_connection_confirm(mq_connection *link, mq_status *const *results, size_t count) {
+mq_status mq_connection_read_results(mq_connection *link, const mq_store *stores, size_t count) {
+    mq_status worst = MQ_OK;
     connection *conn = &link->binary;
     for (size_t i = 0; i < count; i++) {
         const memcached_return_t code = next_reply(conn);
         if (code == MEMCACHED_MEMORY_ALLOCATION_FAILURE) {
             /* libmemcached takes a full server for its own failure, and has hung up. */
-            *results[i] =
+            worst = *stores[i].result =
                 refusal_or_failure(link, conn, MEMCACHED_SERVER_MEMORY_ALLOCATION_FAILURE);
             close_connection(conn, false);
             break;
@@ -492,9 +511,11 @@ mq_status mq_connection_confirm(mq_connection *link, mq_status *const *results, 
             code == MEMCACHED_SUCCESS ? answer(conn, MQ_OK) : refusal_or_failure(link, conn, code);
         if (mq_unreachable(result))
             return result;
-        *results[i] = result;
+        *stores[i].result = result;
+        if (result != MQ_OK)
+            worst = result;
     }
-    return MQ_OK;
+    return worst;
 }
 
 /* Abilities */
@@ -504,15 +525,14 @@ static void note_survivor(void *context, uint64_t index, const mq_item *item) {
     *(finding *)context = NO;
 }
 
-mq_status mq_connection_require_expiry(mq_connection *link, const mq_key *scratch) {
+mq_status mq_connection_require_expiry(mq_connection *link) {
+    const mq_key *scratch = &(mq_key){.length = 10, .bytes = "MQ:expiry:"};
     if (link->has_expiry != YES && link->has_gets != NO) {
         const mq_item stillborn = {.bytes = "", .expiry = MQ_EXPIRED};
         finding expired = YES;
         mq_status status = mq_connection_write_quietly(link, MQ_SET, scratch, &stillborn);
         if (status == MQ_OK)
-            status = send_get(link, &scratch, 1);
-        if (status == MQ_OK)
-            status = mq_connection_collect(link, &scratch, 1, note_survivor, &expired);
+            status = get_one(link, scratch, note_survivor, &expired);
         if (status != MQ_OK)
             return status;
         link->has_expiry = expired;

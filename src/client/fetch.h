@@ -7,7 +7,7 @@
 
 /* Adds a key to the next fetch, which must follow before the core call returns. If the key exists,
  * `visit` gets `context`, `tag` and the item. It may be called twice for one key, and must make no
- * request. Keep a fetch to about a thousand keys. */
+ * request. A few thousand keys still take one round trip. */
 void mq_ask(mq_cluster *cluster, const mq_key *key, mq_visitor *visit, void *context, uint64_t tag);
 
 /* The same, to learn only whether the key exists. */

@@ -6,36 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool is_control(char byte) {
-    return (unsigned char)byte < ' ' || byte == 0x7f;
-}
-
-mq_quote mq_printable(mq_text text) {
-    mq_quote quote = {""};
-    size_t at = 0;
-    for (size_t i = 0; i < text.length && i < MQ_QUOTED_MAX; i++) {
-        const unsigned byte = (unsigned char)text.bytes[i];
-        if (is_control(text.bytes[i]))
-            at += (size_t)snprintf(quote.text + at, sizeof quote.text - at, "\\x%02x", byte);
-        else
-            quote.text[at++] = text.bytes[i];
-    }
-    if (text.length > MQ_QUOTED_MAX)
-        memcpy(quote.text + at, "...", sizeof "...");
-    return quote;
-}
-
 mq_status mq_key_check(mq_cluster *cluster, const char *what, mq_text text, size_t limit) {
-    if (text.length > limit)
-        return mq_fail(cluster, MQ_ERROR, "%s '%s' is too long for a memcached key, by %zu bytes",
-                       what, mq_printable(text).text, text.length - limit);
-    for (size_t i = 0; i < text.length; i++)
-        if (text.bytes[i] == ' ' || is_control(text.bytes[i]))
-            return mq_fail(cluster, MQ_ERROR,
-                           "%s '%s' holds a space or control character, which a memcached key "
-                           "cannot",
-                           what, mq_printable(text).text);
-    return MQ_OK;
+    char error[MQ_ERROR_SIZE];
+    return mq_text_fits_key(what, text, limit, error) ? MQ_OK
+                                                      : mq_fail(cluster, MQ_ERROR, "%s", error);
 }
 
 static void append(mq_key *key, const char *bytes, size_t length) {
@@ -58,12 +32,13 @@ static void place(mq_key *key, const mq_cluster *cluster) {
 }
 
 mq_text mq_key_name(const mq_key *key, const mq_cluster *cluster) {
-    return (mq_text){key->bytes + cluster->namespace_length,
-                     key->length - cluster->namespace_length};
+    const size_t skipped = mq_cluster_namespace(cluster).length;
+    return (mq_text){key->bytes + skipped, key->length - skipped};
 }
 
 void mq_key_public(mq_key *key, const mq_cluster *cluster, mq_text name) {
-    begin(key, cluster->key_namespace, cluster->namespace_length);
+    const mq_text prefix = mq_cluster_namespace(cluster);
+    begin(key, prefix.bytes, prefix.length);
     append(key, name.bytes, name.length);
     place(key, cluster);
 }
@@ -84,10 +59,11 @@ static uint64_t digest(mq_text text) {
 
 void mq_key_private(mq_key *key, const mq_cluster *cluster, const char *kind, mq_text name,
                     const mq_key *beside) {
-    begin(key, cluster->key_namespace, cluster->namespace_length);
+    const mq_text prefix = mq_cluster_namespace(cluster);
+    begin(key, prefix.bytes, prefix.length);
     append(key, "MQ:", 3);
     append(key, kind, strlen(kind));
-    if (cluster->namespace_length + name.length <= MQ_NAMESPACE_MAX) {
+    if (prefix.length + name.length <= MQ_NAMESPACE_MAX) {
         append(key, ":", 1);
         append(key, name.bytes, name.length);
     } else {
@@ -98,6 +74,11 @@ void mq_key_private(mq_key *key, const mq_cluster *cluster, const char *kind, mq
         key->server = beside->server;
     else
         place(key, cluster);
+}
+
+void mq_key_on_server(mq_key *key, const mq_cluster *cluster, const char *kind, mq_text name,
+                      uint32_t server) {
+    mq_key_private(key, cluster, kind, name, &(mq_key){.server = server});
 }
 
 void mq_key_numbered(mq_key *key, const mq_key *stem, uint64_t number) {

@@ -3,15 +3,7 @@
 #define MQ_KEY_H
 
 #include "client/cluster.h"
-
-#define MQ_QUOTED_MAX 60
-
-typedef struct {
-    char text[MQ_QUOTED_MAX * sizeof "\\xff"];
-} mq_quote;
-
-/* The start of `text`, with control bytes escaped, for a one-line error. */
-mq_quote mq_printable(mq_text text);
+#include "client/text.h"
 
 /* MQ_ERROR if `text` is longer than `limit` or holds a byte that would end a key. `what` names it
  * in the error text. Nothing that has not passed this check may go into a key. */
@@ -29,6 +21,10 @@ void mq_key_slot(mq_key *key, const mq_cluster *cluster, const mq_key *stem, uin
 /* "MQ:kind:name", or a digest of a long name. It lives on the server of `beside`, if given. */
 void mq_key_private(mq_key *key, const mq_cluster *cluster, const char *kind, mq_text name,
                     const mq_key *beside);
+
+/* The same, on the server with this number, which is below mq_cluster_server_count. */
+void mq_key_on_server(mq_key *key, const mq_cluster *cluster, const char *kind, mq_text name,
+                      uint32_t server);
 
 /* A private key with ":number" appended, on the same server. */
 void mq_key_numbered(mq_key *key, const mq_key *stem, uint64_t number);
