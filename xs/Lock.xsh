@@ -6,7 +6,9 @@ acquire(mqx_lock *self, ...)
     mq_status status;
     mq_wait wait = mqx_lock_wait(aTHX_ ax, 1, items);
     MQX_AWAIT(&self->handle, status, &wait, mq_lock_acquire(self->lock, &wait));
-    RETVAL = mqx_check(aTHX_ &self->handle, status);
+    RETVAL = mqx_lock_check(aTHX_ self, status);
+    if (self->renew)
+        mqx_lock_keep(aTHX_ self);
   OUTPUT:
     RETVAL
 
@@ -21,7 +23,7 @@ release(mqx_lock *self)
                                                     mq_lock_force_release};
     mq_status status;
     MQX_CALL(&self->handle, status, calls[ix](self->lock));
-    RETVAL = mqx_check(aTHX_ &self->handle, status);
+    RETVAL = mqx_lock_check(aTHX_ self, status);
   OUTPUT:
     RETVAL
 
@@ -31,7 +33,7 @@ extend(mqx_lock *self, SV *ttl = NULL)
     mq_status status;
     const double seconds = ttl ? mqx_ttl(aTHX_ ttl, "ttl") : 0;
     MQX_CALL(&self->handle, status, mq_lock_extend(self->lock, seconds));
-    RETVAL = mqx_check(aTHX_ &self->handle, status);
+    RETVAL = mqx_lock_check(aTHX_ self, status);
   OUTPUT:
     RETVAL
 
@@ -41,7 +43,7 @@ fence(mqx_lock *self)
     mq_status status;
     uint64_t fence;
     MQX_CALL(&self->handle, status, mq_lock_fence(self->lock, &fence));
-    RETVAL = mqx_check(aTHX_ &self->handle, status) ? newSVuv((UV)fence) : &PL_sv_undef;
+    RETVAL = mqx_lock_check(aTHX_ self, status) ? newSVuv((UV)fence) : &PL_sv_undef;
   OUTPUT:
     RETVAL
 
@@ -51,7 +53,7 @@ owner(mqx_lock *self)
     mq_status status;
     mq_owner owner;
     MQX_CALL(&self->handle, status, mq_lock_owner(self->lock, &owner));
-    if (!mqx_check(aTHX_ &self->handle, status))
+    if (!mqx_lock_check(aTHX_ self, status))
         XSRETURN_UNDEF;
     HV *hash = newHV();
     SV *host = newSVpv(owner.host, 0);
@@ -79,9 +81,19 @@ _attach(SV *object, SV *spec)
 bool
 _is_acquired(mqx_lock *self)
   CODE:
-    MQX_CALL(&self->handle, RETVAL, mq_lock_is_acquired(self->lock));
+    RETVAL = mq_lock_is_acquired(self->lock);
   OUTPUT:
     RETVAL
+
+void
+_keep(mqx_lock *self)
+  CODE:
+    mqx_lock_keep(aTHX_ self);
+
+void
+_fail(mqx_lock *self, const char *cause)
+  CODE:
+    mqx_lock_croak(aTHX_ self, cause);
 
 void
 _guard(mqx_lock *self)
@@ -96,7 +108,7 @@ _get_cell(mqx_lock *self)
     mq_cell_version version;
     AV *reads = mqx_mortal_array(aTHX);
     MQX_CALL(&self->handle, status, mq_cell_get(self->lock, &version, mqx_collect, reads));
-    mqx_check(aTHX_ &self->handle, status);
+    mqx_lock_check(aTHX_ self, status);
     SV *value = mqx_cell_value(aTHX_ self, &version, reads);
     ST(0) = value;
     XSRETURN(1);
@@ -110,9 +122,12 @@ _open_cell(mqx_lock *self, bool wants_value, ...)
     mq_wait wait = mqx_lock_wait(aTHX_ ax, 2, items);
     MQX_AWAIT(&self->handle, status, &wait,
               (av_clear(reads), mq_cell_open(self->lock, &wait, &version, mqx_collect, reads)));
-    if (!mqx_check(aTHX_ &self->handle, status))
-        mqx_croak(aTHX_ status == MQ_CONFLICT ? "the cell's lock is still busy; the wait ran out"
-                                           : CELL_LOCK_LOST);
+    if (!mqx_lock_check(aTHX_ self, status))
+        mqx_lock_croak(aTHX_ self, status == MQ_BUSY
+                                       ? "the cell's lock is still busy; the wait ran out"
+                                       : MQX_CELL_LOCK_LOST);
+    if (self->renew)
+        mqx_lock_keep(aTHX_ self);
     SV *value = wants_value ? mqx_cell_value(aTHX_ self, &version, reads) : &PL_sv_undef;
     ST(0) = newSVpvn_flags((const char *)&version, sizeof version, SVs_TEMP);
     ST(1) = value;
@@ -126,10 +141,10 @@ _write_cell(mqx_lock *self, SV *opened, SV *value)
     if (!SvPOK(opened) || SvCUR(opened) != sizeof version)
         croak_xs_usage(cv, "self, opened, value");
     memcpy(&version, SvPVX(opened), sizeof version);
-    const mq_item item = mqx_encode(aTHX_ &self->handle.codec, value);
+    const mq_item item = mqx_encode(aTHX_ &self->handle.codec, sv_mortalcopy(value));
     MQX_CALL(&self->handle, status, mq_cell_write(self->lock, &version, item));
     if (status == MQ_NONE)
-        mqx_croak(aTHX_ CELL_LOCK_LOST);
-    RETVAL = mqx_check(aTHX_ &self->handle, status);
+        mqx_lock_croak(aTHX_ self, MQX_CELL_LOCK_LOST);
+    RETVAL = mqx_lock_check(aTHX_ self, status);
   OUTPUT:
     RETVAL

@@ -15,8 +15,11 @@ sub new {
 
 sub _open {
     my ( $class, $settings, $key ) = @_;
-    my $spec = { settings => $settings, name => $key, of_cell => 1 };
-    return bless { spec => $spec, own_lock => MemQueue::Lock->_open($spec) }, $class;
+    my $spec = { settings => $settings, name => q{} . ( $key // q{} ), of_cell => 1 };
+
+    # Writers take turns, whatever limit the settings give other locks.
+    my $lock = MemQueue::Lock->_open( { %{$spec}, limit => 1 } );
+    return bless { spec => $spec, own_lock => $lock }, $class;
 }
 
 sub get {
@@ -39,7 +42,7 @@ sub lock {
 
 sub set {
     my ( $self, $value, @options ) = @_;
-    MemQueue::Report::fail('a cell cannot hold undef') if !defined $value;
+    MemQueue::Lock::_fail( $self->{own_lock}, 'a cell cannot hold undef' ) if !defined $value;
     my ( $lock, $guard ) = _lock_for_writing($self);
 
     # Only a client that ignores the lock makes this go round again.
@@ -57,7 +60,7 @@ sub update {
     my ( $version, $old )   = $lock->_open_cell( 1, @options );
     my $new = $code->($old);
     if ( defined $new && !$lock->_write_cell( $version, $new ) ) {
-        MemQueue::Report::fail('another client changed the cell meanwhile; nothing was stored');
+        $lock->_fail('another client changed the cell meanwhile; nothing was stored');
     }
     return $new;
 }

@@ -17,7 +17,8 @@ sub new {
 sub _open {
     my ( $class, $spec ) = @_;
     $spec->{name} = q{} . ( $spec->{name} // q{} );
-    $spec->{ttl}  = $spec->{settings}{ttl} if !exists $spec->{ttl};
+    $spec->{$_} //= $spec->{settings}{$_} for qw(limit renew ttl);
+    $spec->{limit} //= 1;
 
     # Equal strings name one lock, and so do characters and their UTF-8. A cell's key is as given.
     if ( !$spec->{of_cell} ) {
@@ -32,11 +33,14 @@ sub _open {
 # The lock methods of queues and cells end in a call to this, which so has their context.
 sub _take {
     my ( $class, $spec, @pairs ) = @_;
-    MemQueue::Report::fail('lock called in void context, where it would be released at once')
-        if !defined wantarray;
-    my %options = MemQueue::Settings::named( [qw(ttl wait)], @pairs );
-    $spec->{ttl} = q{} . ( delete $options{ttl} // q{} ) if exists $options{ttl};
+    my %options = MemQueue::Settings::named( [qw(limit renew ttl wait)], @pairs );
+    for my $name ( grep { exists $options{$_} } qw(limit ttl) ) {
+        $spec->{$name} = q{} . ( delete $options{$name} // q{} );
+    }
+    $spec->{renew} = delete $options{renew} ? 1 : 0 if exists $options{renew};
     my $self = _open( $class, $spec );
+    _fail( $self, 'lock called in void context, where it would be released at once' )
+        if !defined wantarray;
     return $self->acquire(%options) ? $self : undef;
 }
 
@@ -44,8 +48,9 @@ sub synchronize {
     my ( $self, $code, @options ) = @_;
     MemQueue::Settings::require_code( synchronize => $code );
     my $guard = _is_acquired($self) ? undef : _guard($self);
-    $self->acquire(@options) or MemQueue::Report::fail('the lock is still busy; the wait ran out');
+    $self->acquire(@options) or _fail( $self, 'the lock is still busy; the wait ran out' );
     $guard //= _guard($self);
+    _keep($self);
 
     my @result;
     if    (wantarray)           { @result = $code->() }
@@ -53,7 +58,7 @@ sub synchronize {
     else                        { $code->() }
 
     if ( _is_acquired($self) && !$self->release ) {
-        MemQueue::Report::fail('the lock was lost while the code ran');
+        _fail( $self, 'the lock was lost while the code ran' );
     }
     return wantarray ? @result : $result[0];
 }

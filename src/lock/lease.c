@@ -81,6 +81,12 @@ void mq_lease_parse(const mq_item *item, mq_owner *owner) {
         owner->until = owner->ttl = 0;
 }
 
+uint64_t mq_lease_token(const mq_item *item) {
+    mq_text text = {item->bytes, item->length};
+    uint64_t token = 0;
+    return mq_decimal_read(&text, &token) && token != 0 ? token : UINT64_MAX;
+}
+
 /* Never 0, which stands for no holder, nor UINT64_MAX, which stands for a garbled one. */
 static uint64_t new_token(mq_cluster *cluster) {
     return (mq_cluster_random(cluster) >> 1) + 1;
@@ -104,9 +110,17 @@ static disowned_lease *find_disowned(uint64_t token) {
     return NULL;
 }
 
+bool mq_lease_is_disowned(uint64_t token) {
+    return find_disowned(token) != NULL;
+}
+
+void mq_lease_disown_token(uint64_t token) {
+    if (!mq_lease_is_disowned(token))
+        disowned[disowned_so_far++ % DISOWNED_MAX] = (disowned_lease){token, mq_pid()};
+}
+
 void mq_lease_disown(mq_lease *lease) {
-    if (!lease->disowned)
-        disowned[disowned_so_far++ % DISOWNED_MAX] = (disowned_lease){lease->token, mq_pid()};
+    mq_lease_disown_token(lease->token);
     lease->disowned = true;
     lease->cas = 0;
 }
@@ -123,10 +137,8 @@ static void own_again(mq_lease *lease) {
 
 static void note_holder(void *context, uint64_t tag, const mq_item *item) {
     mq_lease *lease = context;
-    mq_text text = {item->bytes, item->length};
     (void)tag;
-    if (!mq_decimal_read(&text, &lease->holder) || lease->holder == 0)
-        lease->holder = UINT64_MAX;
+    lease->holder = mq_lease_token(item);
     lease->cas = item->cas;
 }
 
@@ -260,7 +272,7 @@ mq_status mq_lease_acquire(mq_cluster *cluster, mq_lease *lease, double ttl, mq_
      * refusal. */
     for (int tries = 0; tries < TRIES && (!mq_failed(status) || status == MQ_CUT); tries++) {
         status = mq_lease_read(cluster, lease, ask_more, context);
-        if (status == MQ_BUSY && find_disowned(lease->holder))
+        if (status == MQ_BUSY && mq_lease_is_disowned(lease->holder))
             status = mq_lease_overwrite(cluster, lease, ttl);
         else if (status == MQ_NONE)
             status = store(cluster, lease, MQ_ADD, lease->token, ttl);
@@ -300,16 +312,4 @@ mq_status mq_lease_check(mq_cluster *cluster, mq_lease *lease, const mq_query *m
     const mq_status status =
         mq_lease_read(cluster, lease, ask_query, &(query_asker){cluster, more, NULL});
     return status == MQ_BUSY ? MQ_CONFLICT : status;
-}
-
-static void note_owner(void *context, uint64_t tag, const mq_item *item) {
-    (void)tag;
-    mq_lease_parse(item, context);
-}
-
-mq_status mq_lease_owner(mq_cluster *cluster, const mq_key *key, mq_owner *owner) {
-    *owner = (mq_owner){0};
-    mq_ask(cluster, key, note_owner, owner, 0);
-    const mq_status status = mq_fetch(cluster);
-    return status == MQ_OK && owner->token == 0 ? MQ_NONE : status;
 }

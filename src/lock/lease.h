@@ -48,6 +48,9 @@ typedef struct {
 /* Fields that are missing or garbled become 0 or empty. */
 void mq_lease_parse(const mq_item *item, mq_owner *owner);
 
+/* Only the token. A garbled value has one too, which is neither 0 nor any client's. */
+uint64_t mq_lease_token(const mq_item *item);
+
 /* Taking and checking in steps, so that many leases share one round trip: offer each (or not, for
  * a mere check), ask for each, call mq_fetch, and judge each if that succeeded. If it failed,
  * disown those that were offered. */
@@ -66,6 +69,8 @@ mq_status mq_lease_judge(mq_cluster *cluster, mq_lease *lease);
 /* Notes that the lease may be stored though nothing will use it, so that this thread's next
  * mq_lease_acquire replaces it instead of waiting for it to expire. */
 void mq_lease_disown(mq_lease *lease);
+void mq_lease_disown_token(uint64_t token);
+bool mq_lease_is_disowned(uint64_t token);
 
 /* The same for a single lease. Unless it is NULL, `ask_more` is called before each fetch, to forget
  * what the one before found and to ask for keys that are to be read after the lease. */
@@ -95,6 +100,5 @@ mq_status mq_lease_overwrite(mq_cluster *cluster, mq_lease *lease, double ttl);
 mq_status mq_lease_take(mq_cluster *cluster, mq_lease *lease, double ttl, const mq_query *more,
                         void (*reset)(void *context));
 mq_status mq_lease_check(mq_cluster *cluster, mq_lease *lease, const mq_query *more);
-mq_status mq_lease_owner(mq_cluster *cluster, const mq_key *key, mq_owner *owner);
 
 #endif
