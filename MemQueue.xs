@@ -14,6 +14,7 @@ PROTOTYPES: DISABLE
 void
 send(mqx_queue *self, SV *message = &PL_sv_undef, ...)
   CODE:
+    mqx_ignore_arguments(aTHX_ "send", &ST(0), items, 2);
     const mq_status status = mqx_send(aTHX_ self, message);
     if (mq_refused(status) && GIMME_V != G_VOID) {
         mqx_note(&self->handle, status);
@@ -26,7 +27,7 @@ send(mqx_queue *self, SV *message = &PL_sv_undef, ...)
 IV
 send_many(mqx_queue *self, ...)
   CODE:
-    mqx_send_many(aTHX_ self, ax, items);
+    mqx_send_many(aTHX_ self, &ST(1), items - 1);
     RETVAL = items - 1;
   OUTPUT:
     RETVAL
@@ -34,6 +35,7 @@ send_many(mqx_queue *self, ...)
 SV *
 recv(mqx_queue *self, ...)
   CODE:
+    mqx_ignore_arguments(aTHX_ "recv", &ST(0), items, 1);
     if (mqx_override_says_empty(aTHX_ self))
         XSRETURN_PV("empty");
     const mq_status status = mqx_receive(aTHX_ self, 1, 0);
@@ -60,7 +62,10 @@ recv_many(mqx_queue *self, SV *max, ...)
     MQX_OPTIONS(2, {"wait", mqx_read_wait, &wait});
     const uint64_t count = mqx_count(aTHX_ max, "max");
     const bool some = mqx_check(aTHX_ &self->handle, mqx_receive(aTHX_ self, count, wait));
-    XSRETURN(mqx_return_list(aTHX_ ax, mqx_hand_over(aTHX_ self, some ? count : 0, ix == 1)));
+    if (!some)
+        XSRETURN_EMPTY;
+    XSRETURN(ix == 1 ? mqx_return_list(aTHX_ ax, mqx_inbox_copy(aTHX_ &self->inbox, count))
+                     : mqx_inbox_return(aTHX_ &self->inbox, ax, count));
 
 void
 _keep(mqx_queue *self, UV count)
@@ -82,6 +87,7 @@ peek(mqx_queue *self, SV *max = NULL)
 IV
 length(mqx_queue *self, ...)
   CODE:
+    mqx_ignore_arguments(aTHX_ "length", &ST(0), items, 1);
     mq_status status;
     uint64_t length;
     MQX_CALL(&self->handle, status, mq_queue_length(self->queue, &length));
@@ -140,6 +146,13 @@ SV *
 _spec(mqx_queue *self)
   CODE:
     RETVAL = newRV_inc((SV *)self->handle.spec);
+  OUTPUT:
+    RETVAL
+
+SV *
+_unsent(mqx_queue *self)
+  CODE:
+    RETVAL = self->unsent ? newRV_inc((SV *)self->unsent) : &PL_sv_undef;
   OUTPUT:
     RETVAL
 

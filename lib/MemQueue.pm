@@ -58,7 +58,7 @@ sub lock {
 
 sub unsent {
     my ($self) = @_;
-    return @{ _spec($self)->{unsent} // [] };
+    return @{ _unsent($self) // [] };
 }
 
 sub work {

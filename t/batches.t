@@ -59,10 +59,10 @@ subtest 'a batch that dies' => sub {
 };
 
 subtest 'a server with a low size limit' => sub {
-    my $small = TestServer->new(qw(-I 64k -o slab_chunk_max=16384));
+    my $small = TestServer->new(qw(-I 512k));
     my $mq    = MemQueue->new( name(), $small->address );
-    ok !$mq->send( 'x' x 100_000 ), 'refuses a single message';
-    like death_of( sub { $mq->send_many( 1, 'y' x 70_000, 2 ) } ), qr/too[ ]large/x, 'and a batch';
+    ok !$mq->send( 'x' x 600_000 ), 'refuses a single message';
+    like death_of( sub { $mq->send_many( 1, 'y' x 530_000, 2 ) } ), qr/too[ ]large/x, 'and a batch';
     $mq->send(3);
     is_deeply [ drain($mq), $mq->stats->{skipped} ], [ [ 1, 3 ], 0 ], 'and the queue goes on';
 };

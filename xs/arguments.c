@@ -9,6 +9,14 @@ void mqx_pin(pTHX_ SV *const *arguments, SSize_t count) {
         sv_2mortal(SvREFCNT_inc_simple_NN(arguments[i]));
 }
 
+void mqx_ignore_arguments(pTHX_ const char *method, SV *const *arguments, SSize_t count,
+                          SSize_t wanted) {
+    if (count <= wanted)
+        return;
+    mqx_pin(aTHX_ arguments, count);
+    mqx_warn(aTHX_ Perl_form(aTHX_ "extra arguments to %s are ignored", method));
+}
+
 mq_text mqx_text(pTHX_ SV *value) {
     mq_text text = {"", 0};
     if (SvPOK(value) && !SvGMAGICAL(value))

@@ -12,6 +12,10 @@
  * the code behind a tied or overloaded argument could otherwise free the others. */
 void mqx_pin(pTHX_ SV *const *arguments, SSize_t count);
 
+/* Warns if there are more than `wanted` arguments, for the methods whose 2009 form ignored them. */
+void mqx_ignore_arguments(pTHX_ const char *method, SV *const *arguments, SSize_t count,
+                          SSize_t wanted);
+
 /* Characters come out as UTF-8, and undef as nothing. */
 mq_text mqx_text(pTHX_ SV *value);
 

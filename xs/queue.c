@@ -12,7 +12,7 @@ void mqx_refuse_if_decoding(pTHX_ const mqx_queue *self) {
 mq_status mqx_send_back(pTHX_ mqx_queue *self) {
     mq_status status = MQ_OK;
     while (status == MQ_OK && mqx_inbox_count(aTHX_ & self->inbox) > 0) {
-        const mq_item item = mqx_inbox_first(aTHX_ & self->inbox);
+        const mq_item item = mqx_inbox_first(aTHX_ & self->inbox, &self->handle.codec);
         MQX_CALL(&self->handle, status, mq_queue_send_back(self->queue, &item));
         if (status == MQ_OK)
             mqx_inbox_drop(aTHX_ & self->inbox, 1);
@@ -39,6 +39,7 @@ static int free_queue(pTHX_ SV *object, MAGIC *magic) {
         if (mqx_send_back(aTHX_ self) != MQ_OK)
             PerlIO_printf(PerlIO_stderr(), "MemQueue: %s\n", mqx_give_up(aTHX_ self));
         mqx_inbox_free(aTHX_ & self->inbox);
+        SvREFCNT_dec(self->unsent);
     }
     mq_queue_free(self->queue);
     mqx_handle_free(aTHX_ magic);

@@ -10,6 +10,8 @@ typedef struct {
     mqx_handle handle;
     mq_queue *queue; /* replaced when the object's name, head or tail has changed */
     mqx_inbox inbox;
+    pid_t receiving_pid; /* the process that last began to decode messages */
+    AV *unsent;          /* what the last send_many did not store; may be NULL */
 } mqx_queue;
 
 void mqx_attach_queue(pTHX_ SV *object, SV *spec);

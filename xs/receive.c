@@ -4,55 +4,137 @@
 #include "report.h"
 #include "base/range.h"
 
+/* Messages that are decoded in a row share one deferral of signals, for at most this many seconds.
+ * It is long beside the two system calls that a deferral costs, and too short for people to notice.
+ */
+static const double DECODING_RUN = 0.005;
+
+static bool is_failed_queue(const mqx_queue *self) {
+    const mq_text name = mq_queue_keys_of(self->queue).slots;
+    return name.length >= 9 && memEQ(name.bytes, "MQFAILED_", 9);
+}
+
+static mq_status reject(mqx_queue *self, const char *reason) {
+    mq_status status = MQ_OK;
+    PERL_UNUSED_ARG(reason);
+    MQX_CALL(&self->handle, status, mq_queue_reject(self->queue));
+    return status;
+}
+
+/* Comes after mqx_begin_decoding. */
+static mqx_decoded decode(pTHX_ mqx_queue *self, SV *raw) {
+    const mqx_decoded decoded = mqx_decode_raw(aTHX_ & self->handle.codec, raw);
+    if (decoded.message || !is_failed_queue(self))
+        return decoded;
+    const mq_item item = mqx_stored(aTHX_ raw);
+    return (mqx_decoded){.message = sv_2mortal(mqx_bytes(aTHX_ & item))};
+}
+
 mqx_decoded mqx_decode_message(pTHX_ mqx_queue *self, const mq_item *item) {
-    return mqx_decode(aTHX_ & self->handle.codec, item);
+    SV *plain = mqx_decode_plain(aTHX_ & self->handle.codec, item);
+    if (plain)
+        return (mqx_decoded){.message = sv_2mortal(plain)};
+
+    SV *raw = sv_2mortal(mqx_raw(aTHX_ item));
+    ENTER;
+    mqx_begin_decoding(aTHX_ & self->handle.codec);
+    const mqx_decoded decoded = decode(aTHX_ self, raw);
+    LEAVE;
+    return decoded;
+}
+
+void mqx_warn_rejected(pTHX_ mqx_queue *self, const char *reason, mq_status moved) {
+    const mq_text name = mq_queue_keys_of(self->queue).slots;
+    SV *text = newSVpvf("%.*s: a message cannot be decoded (%s), and was ", (int)name.length,
+                        name.bytes, reason);
+    if (mq_refused(moved))
+        sv_catpvf(text, "left in its slot: %s", self->handle.cluster->error);
+    else
+        sv_catpvs(text, "moved to the failed queue");
+    mqx_warn(aTHX_ SvPVX(sv_2mortal(text)));
 }
 
 void mqx_warn_undecodable(pTHX_ mqx_queue *self, mq_status moved) {
-    mqx_warn(aTHX_ mq_refused(moved)
-                 ? Perl_form(aTHX_ "a message cannot be decoded, and was left in its slot: %s",
-                             self->handle.cluster->error)
-                 : "a message cannot be decoded, and was moved to the failed queue");
+    mqx_warn_rejected(aTHX_ self, "it is broken", moved);
 }
 
-/* Older Perls run signal handlers at LEAVE, so the message must have moved by then. */
-static mq_status accept_encoded(pTHX_ mqx_queue *self, const mq_item *item) {
-    ENTER;
-    SAVETMPS;
-    SV *original = sv_2mortal(mqx_raw(aTHX_ item));
-    SV *message = mqx_decode_in_scope(aTHX_ & self->handle.codec, item);
-    if (message) {
-        mqx_inbox_push(aTHX_ & self->inbox, message, original);
+/* No eval catches `exit` or "Out of memory!", but both unwind Perl's scopes. The message that
+ * caused it must not go back to the queue, where it would end the next receiver too. */
+static void reject_if_exiting(pTHX_ void *queue) {
+    PERL_UNUSED_CONTEXT;
+    mqx_queue *self = queue;
+    if (self->handle.codec.unfinished && self->receiving_pid == mq_pid() &&
+        mq_queue_is_ready(self->queue))
+        reject(self, "the receiver exited while decoding it");
+}
+
+static bool wants_next(pTHX_ mqx_queue *self, uint64_t max) {
+    return mqx_inbox_count(aTHX_ & self->inbox) < max && mq_queue_is_ready(self->queue);
+}
+
+/* Moves ready messages to the inbox, up to the first that needs Perl code to be decoded. */
+static void accept_plain(pTHX_ mqx_queue *self, uint64_t max) {
+    for (uint64_t count = mqx_inbox_count(aTHX_ & self->inbox);
+         count < max && mq_queue_is_ready(self->queue); count++) {
+        const mq_item item = mq_queue_message(self->queue);
+        SV *message = mqx_decode_plain(aTHX_ & self->handle.codec, &item);
+        if (!message)
+            return;
+        mqx_inbox_push(aTHX_ & self->inbox, message, NULL);
         mq_queue_consume(self->queue);
     }
-    FREETMPS;
-    LEAVE;
-    if (message || !mq_queue_is_ready(self->queue))
-        return MQ_OK;
-
-    mq_status status = MQ_OK;
-    MQX_CALL(&self->handle, status, mq_queue_reject(self->queue));
-    if (status != MQ_OK && !mq_refused(status))
-        return status;
-    mqx_warn_undecodable(aTHX_ self, status);
-    return MQ_OK;
 }
 
-/* Moves ready messages to the inbox until it has `max`. */
+/* Moves the first ready message to the inbox, or returns a new scalar that says why not. */
+static SV *accept_encoded(pTHX_ mqx_queue *self) {
+    const mq_item item = mq_queue_message(self->queue);
+    SV *raw = sv_2mortal(mqx_raw(aTHX_ & item));
+    const mqx_decoded decoded = decode(aTHX_ self, raw);
+    if (!decoded.message)
+        return newSVpv(decoded.reason, 0);
+    mqx_inbox_push(aTHX_ & self->inbox, SvREFCNT_inc_simple_NN(decoded.message),
+                   SvREFCNT_inc_simple_NN(raw));
+    mq_queue_consume(self->queue);
+    return NULL;
+}
+
+/* Accepts messages for a while. One that cannot be decoded ends that: the result is then its mortal
+ * reason, and `moved` the outcome of rejecting it. Handlers can run at LEAVE and receive in our
+ * place, so every message that was looked at is dealt with before. */
+static SV *accept_run(pTHX_ mqx_queue *self, uint64_t max, mq_status *moved) {
+    const double deadline = max > 1 ? mq_now() + DECODING_RUN : 0;
+    SV *reason = NULL;
+    ENTER;
+    SAVETMPS;
+    mqx_begin_decoding(aTHX_ & self->handle.codec);
+    self->handle.codec.unfinished = false;
+    self->receiving_pid = mq_pid();
+    SAVEDESTRUCTOR_X(reject_if_exiting, self);
+    do {
+        reason = accept_encoded(aTHX_ self);
+        FREETMPS;
+        if (!reason)
+            accept_plain(aTHX_ self, max);
+    } while (!reason && wants_next(aTHX_ self, max) && mq_now() < deadline);
+    *moved = reason && mq_queue_is_ready(self->queue) ? reject(self, SvPVX(reason)) : MQ_NONE;
+    sv_2mortal(reason);
+    LEAVE;
+    return reason;
+}
+
+/* Moves ready messages to the inbox until it has `max`, and broken ones to the failed queue. */
 static mq_status accept_ready(pTHX_ mqx_queue *self, uint64_t max) {
-    mq_status status = MQ_OK;
-    while (status == MQ_OK && mqx_inbox_count(aTHX_ & self->inbox) < max &&
-           mq_queue_is_ready(self->queue)) {
-        const mq_item item = mq_queue_message(self->queue);
-        if (item.flags != 0) {
-            status = accept_encoded(aTHX_ self, &item);
-        } else {
-            mqx_inbox_push(aTHX_ & self->inbox,
-                           mqx_decode_in_scope(aTHX_ & self->handle.codec, &item), NULL);
-            mq_queue_consume(self->queue);
-        }
+    for (accept_plain(aTHX_ self, max); wants_next(aTHX_ self, max);
+         accept_plain(aTHX_ self, max)) {
+        mq_status moved = MQ_NONE;
+        SV *reason = accept_run(aTHX_ self, max, &moved);
+        if (mq_failed(moved) && !mq_refused(moved))
+            return moved;
+        if (moved != MQ_NONE)
+            mqx_warn_rejected(aTHX_ self, SvPVX(reason), moved);
+        PERL_ASYNC_CHECK();
     }
-    return status;
+    return MQ_OK;
 }
 
 /* A failure ends the batch, and is left for the next call to run into. */
@@ -93,33 +175,22 @@ mq_status mqx_receive(pTHX_ mqx_queue *self, uint64_t max, double wait) {
     return MQ_OK;
 }
 
-AV *mqx_hand_over(pTHX_ mqx_queue *self, uint64_t max, bool on_loan) {
-    AV *messages = mqx_mortal_array(aTHX);
-    const uint64_t count = mq_min(mqx_inbox_count(aTHX_ & self->inbox), max);
-    av_extend(messages, (SSize_t)count);
-    for (uint64_t i = 0; i < count; i++)
-        av_push(messages, on_loan ? newSVsv(AvARRAY(self->inbox.messages)[i])
-                                  : mqx_inbox_shift(aTHX_ & self->inbox));
-    return messages;
-}
-
 bool mqx_override_says_empty(pTHX_ mqx_queue *self) {
     GV *method = SvOBJECT(self->handle.object)
                      ? gv_fetchmethod_autoload(SvSTASH(self->handle.object), "length", FALSE)
                      : NULL;
     if (!method || !isGV(method) || CvISXSUB(GvCV(method)))
         return false;
-    SV *length = mqx_call_sub(aTHX_ GvCV(method), sv_2mortal(newRV_inc((SV *)self->handle.object)));
+    SV *length =
+        mqx_call_sub(aTHX_(SV *) GvCV(method), sv_2mortal(newRV_inc((SV *)self->handle.object)));
     return !(SvNV(length) > 0);
 }
 
 /* Like `recv`, it passes over what cannot be decoded, and then asks for more. */
 AV *mqx_peek(pTHX_ mqx_queue *self, uint64_t max) {
     AV *raws = mqx_mortal_array(aTHX);
-    AV *messages = mqx_mortal_array(aTHX);
-    const uint64_t own = mq_min(mqx_inbox_count(aTHX_ & self->inbox), max);
-    for (uint64_t i = 0; i < own; i++)
-        av_push(messages, newSVsv(AvARRAY(self->inbox.messages)[i]));
+    AV *messages = mqx_inbox_copy(aTHX_ & self->inbox, max);
+    const uint64_t own = (uint64_t)(AvFILLp(messages) + 1);
 
     for (uint64_t asked = max - own, found = 0; asked > 0;) {
         mq_status status = MQ_OK;

@@ -2,20 +2,59 @@
 
 #include "client/cluster.h"
 
-SV *mqx_call_sub(pTHX_ CV *sub, SV *argument) {
+/* The sub gets a stack of its own, as the code behind a tie does. A stray `last` or `goto` in it
+ * then dies, instead of jumping out past the C code that called it. */
+static SV *call(pTHX_ SV *sub, SV *first, SV *second, I32 flags) {
     dSP;
+    PUSHSTACKi(PERLSI_MAGIC);
     PUSHMARK(SP);
-    XPUSHs(argument);
+    XPUSHs(first);
+    if (second)
+        XPUSHs(second);
     PUTBACK;
-    call_sv((SV *)sub, G_SCALAR);
+    call_sv(sub, G_SCALAR | flags);
     SPAGAIN;
     SV *result = POPs;
     PUTBACK;
+    POPSTACK;
     return result;
 }
 
+SV *mqx_call_sub(pTHX_ SV *sub, SV *argument) {
+    return call(aTHX_ sub, argument, NULL, 0);
+}
+
 SV *mqx_call(pTHX_ const char *name, SV *argument) {
-    return mqx_call_sub(aTHX_ get_cv(name, GV_ADD), argument);
+    return mqx_call_sub(aTHX_(SV *) get_cv(name, GV_ADD), argument);
+}
+
+/* An exception object is not asked whether it is true, which could run code that dies. */
+SV *mqx_try(pTHX_ SV *sub, SV *first, SV *second) {
+    SV *result = call(aTHX_ sub, first, second, G_EVAL);
+    SV *exception = ERRSV;
+    return SvROK(exception) || SvTRUE(exception) ? NULL : sv_mortalcopy(result);
+}
+
+const char *mqx_exception_text(pTHX) {
+    SV *describe = (SV *)get_cvs("MemQueue::Report::describe", 0);
+    SV *text = mqx_try(aTHX_ describe, sv_mortalcopy(ERRSV), NULL);
+    return text ? SvPV_nolen(text) : "an exception that cannot be shown";
+}
+
+void mqx_hide_exceptions(pTHX) {
+    save_scalar(PL_errgv);
+    if (PL_diehook) {
+        SAVEGENERICSV(PL_diehook);
+        PL_diehook = NULL;
+    }
+}
+
+SV *mqx_load(pTHX_ const char *module, const char *name) {
+    CV *sub = get_cv(name, 0);
+    if (sub && CvROOT(sub))
+        return (SV *)sub;
+    mqx_call(aTHX_ "MemQueue::Codec::load", sv_2mortal(newSVpv(module, 0)));
+    return (SV *)get_cv(name, GV_ADD);
 }
 
 void mqx_croak(pTHX_ const char *format, ...) {
@@ -53,4 +92,14 @@ void mqx_defer_signals(pTHX) {
     /* One that is pending already, or that another thread sends, gets past the mask. */
     SAVEVPTR(PL_signalhook);
     PL_signalhook = leave_pending;
+}
+
+bool mqx_signal_is_waiting(pTHX) {
+    sigset_t waiting;
+    if (PL_sig_pending || sigpending(&waiting) != 0)
+        return true;
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&waiting, number) == 1)
+            return true;
+    return false;
 }

@@ -7,7 +7,8 @@
 /* MQ_NONE for undef. */
 mq_status mqx_send(pTHX_ mqx_queue *self, SV *message);
 
-/* Sends ST(1) to ST(items - 1), or croaks. */
-void mqx_send_many(pTHX_ mqx_queue *self, SSize_t ax, SSize_t items);
+/* Sends them all, or croaks and leaves the rest in the queue's `unsent`. Signal handlers run
+ * between requests. `messages` may point into Perl's stack. */
+void mqx_send_many(pTHX_ mqx_queue *self, SV *const *messages, SSize_t count);
 
 #endif

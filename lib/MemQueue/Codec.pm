@@ -6,37 +6,80 @@ use warnings;
 
 our $VERSION = '1.00';
 
-my $WORTHWHILE_SIZE = 0.8;
+our @CARP_NOT = qw(JSON::PP MemQueue::Cell);
 
-sub freeze {
-    my ($reference) = @_;
-    local $@ = undef;
-    require Storable;
-    return Storable::nfreeze($reference);
+my $INFLATED_MB  = 64;                      # a megabyte of gzip can stand for a gigabyte
+my $INFLATED_MAX = $INFLATED_MB * 2**20;
+my $WORTHWHILE   = 0.8;                     # of the size, as in Cache::Memcached
+
+# Up to here, speed counts most. Beyond, size may decide whether a message fits memcached's 1 MB.
+my $FAST_MAX = 1_000_000;
+
+# Making a zlib stream costs more than a message does, so one of each kind waits here. It is taken
+# out while in use, in case a signal handler dies or needs one too. A stream cannot be copied to a
+# new thread, and this object keeps Perl from trying.
+my $idle = bless {}, __PACKAGE__;
+sub CLONE_SKIP { return 1 }
+sub CLONE      { $idle = bless {}, __PACKAGE__; return }
+
+sub load {
+    my ($module) = @_;
+    local ( $@, $! ) = ( undef, 0 );
+    return require( $module =~ s{::}{/}grx . '.pm' );    ## no critic (RequireBarewordIncludes)
 }
 
-sub thaw {
-    my ($bytes) = @_;
-    local $@ = undef;
-    require Storable;
-    local $SIG{__DIE__} = undef;
-    my $reference = eval { Storable::thaw($bytes) };
-    return $reference;
+sub _json {
+    return state $json = JSON::PP->new->utf8->allow_nonref->convert_blessed;
+}
+
+sub to_json {
+    my ($message) = @_;
+    return _json()->encode($message);
+}
+
+sub from_json {
+    my ($text) = @_;
+    return _json()->decode($text);
+}
+
+sub _stream {
+    my ( $class,  @options ) = @_;
+    my ( $stream, $status )  = "Compress::Raw::Zlib::$class"->new(
+        WindowBits   => Compress::Raw::Zlib::WANT_GZIP(),
+        AppendOutput => 1,
+        Bufsize      => 2**15,
+        @options
+    );
+    return $stream // die "zlib cannot start: $status\n";
 }
 
 sub compress {
     my ($bytes) = @_;
-    local $@ = undef;
-    require Compress::Zlib;
-    my $packed = Compress::Zlib::memGzip($bytes);
-    return length($packed) < $WORTHWHILE_SIZE * length($bytes) ? $packed : undef;
+    return if length $bytes > $INFLATED_MAX;
+    my $level  = length $bytes > $FAST_MAX ? 9 : 1;
+    my $stream = delete $idle->{$level} // _stream( 'Deflate', Level => $level, MemLevel => 8 );
+    my $gzip   = q{};
+    return if $stream->deflate( $bytes, $gzip ) != 0 || $stream->flush($gzip) != 0;
+    $stream->deflateReset;
+    $idle->{$level} = $stream;
+    return length $gzip < $WORTHWHILE * length $bytes ? $gzip : undef;
 }
 
+# Each call of `inflate` yields at most one buffer's worth.
 sub decompress {
-    my ($packed) = @_;
-    local $@ = undef;
-    require Compress::Zlib;
-    return scalar Compress::Zlib::memGunzip($packed);
+    my ($gzip) = @_;
+    my $stream = delete $idle->{inflate} // _stream( 'Inflate', LimitOutput => 1 );
+    my $bytes  = \( my $buffer = q{} );
+    my ( $status, $before );
+    do {
+        $before = length ${$bytes};
+        $status = $stream->inflate( $gzip, $bytes );
+        die "it inflates to more than $INFLATED_MB MB\n" if length ${$bytes} > $INFLATED_MAX;
+    } while ( $status != Compress::Raw::Zlib::Z_STREAM_END() && length ${$bytes} > $before );
+    return if $status != Compress::Raw::Zlib::Z_STREAM_END();
+    $stream->inflateReset;
+    $idle->{inflate} = $stream;
+    return ${$bytes};
 }
 
 1;
@@ -45,26 +88,27 @@ __END__
 
 =head1 NAME
 
-MemQueue::Codec - Storable and gzip, loaded when a message first needs them
+MemQueue::Codec - The steps of encoding a message that need Perl modules
 
 =head1 DESCRIPTION
 
-Internal to L<MemQueue>. The formats are those of L<Cache::Memcached>.
+Internal to L<MemQueue>. The XS has each module loaded when a message first needs it.
 
 =head2 compress
 
-The gzipped bytes, or undef if that saves no more than a fifth.
+The bytes in gzip's format, which L<Cache::Memcached> reads. Undef if that saves no more than a
+fifth, or if L</decompress> would refuse the result.
 
 =head2 decompress
 
-The bytes, or undef if they are broken.
+The bytes, or undef if they are broken. Dies as soon as they pass 64 MB.
 
-=head2 freeze
+=head2 from_json, to_json
 
-The bytes of a reference. Dies if Storable cannot store it.
+The two halves of the C<json> serializer. The text is UTF-8.
 
-=head2 thaw
+=head2 load
 
-The reference, or undef if the bytes are broken.
+Loads a module, and leaves C<$@> and C<$!> as they were.
 
 =cut

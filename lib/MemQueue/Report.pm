@@ -6,6 +6,8 @@ use warnings;
 
 our $VERSION = '1.00';
 
+my $LONGEST_REASON = 1000;    # an exception may quote a whole message
+
 my %IS_OURS = map { $_ => 1 } 'MemQueue',
     map { "MemQueue::$_" } qw(Cell Codec Job Lock Report Settings Worker);
 
@@ -35,6 +37,13 @@ sub caution {
     return warnings::warnif( 'MemQueue', "MemQueue: $text" );
 }
 
+sub describe {
+    my ($exception) = @_;
+    my $text = substr "$exception", 0, $LONGEST_REASON;
+    utf8::encode($text) if utf8::is_utf8($text);
+    return $text =~ s/,?[ ]at[ ]\S+[ ]line[ ]\d+[^\n]*\n\z//rx =~ s/\s+\z//arx =~ tr/\0-\x1f/ /r;
+}
+
 1;
 
 __END__
@@ -50,6 +59,10 @@ Internal to L<MemQueue>.
 =head2 caution
 
 Warns in the category C<MemQueue>, unless the calling code has turned that off.
+
+=head2 describe
+
+An exception as one short line of bytes, without the place where it was thrown.
 
 =head2 fail
 
