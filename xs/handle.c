@@ -40,7 +40,7 @@ void mqx_run_handlers(pTHX_ mqx_handle *handle) {
 mq_status mqx_note(mqx_handle *handle, mq_status status) {
     handle->status = status;
     if (mq_failed(status))
-        memcpy(handle->error, handle->cluster->error, sizeof handle->error);
+        memcpy(handle->error, mq_cluster_error(handle->cluster), sizeof handle->error);
     else
         handle->in_outage = false;
     return status;

@@ -24,7 +24,7 @@ const char *mqx_give_up(pTHX_ mqx_queue *self) {
     const size_t count = mqx_inbox_count(aTHX_ & self->inbox);
     mqx_inbox_drop(aTHX_ & self->inbox, count);
     return Perl_form(aTHX_ "%" UVuf " messages that were taken are lost: %s", (UV)count,
-                     self->handle.cluster->error);
+                     mq_cluster_error(self->handle.cluster));
 }
 
 static int free_queue(pTHX_ SV *object, MAGIC *magic) {

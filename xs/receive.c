@@ -48,7 +48,7 @@ void mqx_warn_rejected(pTHX_ mqx_queue *self, const char *reason, mq_status move
     SV *text = newSVpvf("%.*s: a message cannot be decoded (%s), and was ", (int)name.length,
                         name.bytes, reason);
     if (mq_refused(moved))
-        sv_catpvf(text, "left in its slot: %s", self->handle.cluster->error);
+        sv_catpvf(text, "left in its slot: %s", mq_cluster_error(self->handle.cluster));
     else
         sv_catpvs(text, "moved to the failed queue");
     mqx_warn(aTHX_ SvPVX(sv_2mortal(text)));
