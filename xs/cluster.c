@@ -39,6 +39,8 @@ static mq_cluster *open_cluster(pTHX_ HV *settings) {
         .servers = servers,
         .server_count = count,
         .key_namespace = mqx_text(aTHX_ mqx_field(aTHX_ settings, "namespace")),
+        .username = mqx_text(aTHX_ mqx_field(aTHX_ settings, "username")),
+        .password = mqx_text(aTHX_ mqx_field(aTHX_ settings, "password")),
         .timeouts = {(double)mqx_number_field(aTHX_ settings, "connect_timeout"),
                      (double)mqx_number_field(aTHX_ settings, "select_timeout")},
         .readonly = mqx_number_field(aTHX_ settings, "readonly") != 0};

@@ -12,7 +12,7 @@ my $DEFAULT_SERVER = '127.0.0.1:11211';
 my $LARGEST        = 2**31 - 1;
 my $LONGEST_WAIT   = 86_400;
 
-my %DEFAULT = (
+my @DEFAULTS = (
     connect_timeout => 0.25,
     select_timeout  => 1,
     max_attempts    => 5,
@@ -29,8 +29,10 @@ my %CONVERT = (
     max_attempts       => \&_count,
     max_messages       => \&_count,
     namespace          => sub { $_[1] ? "$_[1]" : undef },
-    readonly           => sub { $_[1] ? 1       : 0 },
-    utf8               => sub { $_[1] ? 1       : 0 },
+    username           => sub { "$_[1]" },
+    password           => sub { "$_[1]" },
+    readonly           => sub { $_[1] ? 1 : 0 },
+    utf8               => sub { $_[1] ? 1 : 0 },
     servers            => sub { $_[1] },
     ttl                => sub { "$_[1]" },
     limit              => sub { "$_[1]" },
@@ -44,22 +46,40 @@ my %CONVERT = (
 
 sub parse {
     my (@arguments) = @_;
-    my %options     = ref $arguments[-1] eq 'HASH' ? %{ pop @arguments } : ();
+    my $given       = ref $arguments[-1] eq 'HASH' ? pop @arguments : undef;
     my @servers     = _take_servers( \@arguments );
-    for my $name ( grep { !$CONVERT{$_} } sort keys %options ) {
-        MemQueue::Report::fail("unknown option '$name'");
-    }
-    %options = ( _known_pairs(@arguments), %options );
+    my %settings    = @DEFAULTS;
+    _add_options( \%settings, $given // {}, @arguments ) if $given || @arguments;
 
-    my %settings = %DEFAULT;
-    for my $name ( grep { defined $options{$_} } keys %options ) {
-        $settings{$name} = $CONVERT{$name}->( $name, $options{$name} ) // next;
-    }
     if ( defined( my $list = $settings{servers} ) ) {
         @servers = ref $list eq 'ARRAY' ? @{$list} : $list;
     }
     $settings{servers} = [ map { _with_weight($_) } @servers ? @servers : _default_servers() ];
+    _add_default_login( \%settings )
+        if defined( $ENV{MEMQUEUE_USERNAME} // $ENV{MEMQUEUE_PASSWORD} );
     return \%settings;
+}
+
+sub _add_options {
+    my ( $settings, $given, @pairs ) = @_;
+    for my $name ( sort grep { !$CONVERT{$_} } keys %{$given} ) {
+        MemQueue::Report::fail("unknown option '$name'");
+    }
+    my $options = @pairs ? { _known_pairs(@pairs), %{$given} } : $given;
+    for my $name ( keys %{$options} ) {
+        my $value = $options->{$name} // next;
+        $settings->{$name} = $CONVERT{$name}->( $name, $value ) // next;
+    }
+    return;
+}
+
+# An empty username asks for no login, whatever the environment holds.
+sub _add_default_login {
+    my ($settings) = @_;
+    return if defined $settings->{username} && $settings->{username} eq q{};
+    $settings->{username} //= $ENV{MEMQUEUE_USERNAME};
+    $settings->{password} //= $ENV{MEMQUEUE_PASSWORD};
+    return;
 }
 
 # One array reference, or a list that ends where the options begin.
@@ -99,6 +119,10 @@ sub _default_servers {
 
 sub _with_weight {
     my ($server) = @_;
+
+    # One plain address is the usual case, and a web request may bring it each time.
+    return ( $server, 1 ) if !ref $server && length $server && $server !~ /[\s,]/x;
+
     my ( $addresses, $weight ) = ref $server eq 'ARRAY' ? @{$server} : ($server);
     my @addresses = grep { length } split /\s*,\s*/x, ( $addresses // q{} ) =~ s/\A\s+|\s+\z//grx;
     MemQueue::Report::fail('bad server: it is empty or undef') if !@addresses;

@@ -53,6 +53,9 @@ static void list_server(mq_cluster *cluster, const mq_address *address, uint32_t
 
 static mq_status list_servers(mq_cluster *cluster, const mq_server_spec *specs, size_t count) {
     for (const mq_server_spec *spec = specs; spec < specs + count; spec++) {
+        if (spec->address.bytes[0] != '/' && memchr(spec->address.bytes, '@', spec->address.length))
+            return mq_fail(cluster, MQ_ERROR,
+                           "bad server: a login goes into the username and password options");
         mq_address address;
         const char *problem = mq_address_parse(&address, spec->address);
         if (problem)

@@ -1,28 +1,16 @@
 /* One server. This module and those below it are the only ones that know libmemcached, or how
  * servers differ. A connection opens, and logs in, when a request needs it. After a failure it is
- * closed, so that no reply can reach a later call. The interleaving test replaces this module. */
+ * closed, so that no reply can reach a later call. A connection's first request never ends in
+ * MQ_CUT for a broken socket. The interleaving test replaces this module. */
 #ifndef MQ_CONNECTION_H
 #define MQ_CONNECTION_H
 
 #include "base/item.h"
 #include "base/status.h"
 #include "client/endpoint.h"
+#include "client/lists.h"
 
 typedef struct mq_connection mq_connection;
-
-/* The keys of one `get`, in the form that libmemcached takes. */
-typedef struct {
-    const char *const *names;
-    const size_t *lengths;
-    size_t count;
-} mq_key_list;
-
-/* One `set` of a pipeline. */
-typedef struct {
-    mq_key key;
-    const mq_item *item;
-    mq_status *result;
-} mq_store;
 
 /* Cache::Memcached's 15-bit hash of a key. */
 uint32_t mq_connection_hash(const char *bytes, size_t length);

@@ -1,5 +1,6 @@
 #include "client/endpoint.h"
 
+#include <assert.h>
 #include <string.h>
 
 const char *mq_login_set(mq_login *login, mq_text username, mq_text password) {
@@ -15,4 +16,13 @@ const char *mq_login_set(mq_login *login, mq_text username, mq_text password) {
     memcpy(login->username, username.bytes, username.length);
     memcpy(login->password, password.bytes, password.length);
     return NULL;
+}
+
+mq_key mq_caller_key(const mq_caller *caller, const char *name) {
+    const mq_text prefix = caller->key_namespace;
+    mq_key key = {.length = (uint32_t)(prefix.length + strlen(name))};
+    assert(key.length <= MQ_KEY_MAX);
+    memcpy(key.bytes, prefix.bytes, prefix.length);
+    memcpy(key.bytes + prefix.length, name, key.length - prefix.length);
+    return key;
 }

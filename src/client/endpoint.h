@@ -31,4 +31,7 @@ typedef struct {
 /* Fills a zeroed `login`. Returns NULL, or what is wrong, which never quotes the password. */
 const char *mq_login_set(mq_login *login, mq_text username, mq_text password);
 
+/* The key `name` within the caller's namespace. */
+mq_key mq_caller_key(const mq_caller *caller, const char *name);
+
 #endif
