@@ -94,6 +94,14 @@ subtest 'method arguments' => sub {
     }, 'ttl must be';
 };
 
+subtest 'extra arguments' => sub {
+    my $mq = MemQueue->new( 'q', $NOWHERE );
+    for my $method (qw(send recv length)) {
+        my @warnings = warnings_of sub { $mq->$method( undef, 'extra' ) };
+        like $warnings[0], qr/extra[ ]arguments[ ]to[ ]$method.*\Q${\ __FILE__}\E/x, "warn in $method";
+    }
+};
+
 subtest 'copied and forged objects' => sub {
     my $mq      = MemQueue->new( 'q', $NOWHERE );
     my $lock    = MemQueue::Lock->new( 'l', $NOWHERE );

@@ -58,6 +58,12 @@ for my $kind ( sort keys %runner ) {
     $_->() for map( { $run->($count) } 1 .. 2 ), $count;
     is $cell->get, 600, 'a cell is shared';
 
+    my $gzip = MemQueue->new( name(), $server->address, { compress_threshold => 10 } );
+    my $echo = sub { $gzip->send( 'a' x 500 ); $gzip->recv };
+    is_deeply [ $echo->(), $run->($echo)->(), $echo->() ], [ ( 'a' x 500 ) x 3 ], 'each has its own zlib streams';
+    my $custom = MemQueue->new( name(), $server->address, { serializer => [ sub { uc shift }, sub { "<@_>" } ] } );
+    is $run->( sub { $custom->send('a'); $custom->recv } )->(), '<A>', 'a serializer comes along';
+
     $mq->send('job');
     my $job = $mq->reserve;
     ok $run->( sub { $job->done } )->(), 'a job can be finished elsewhere';

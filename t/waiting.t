@@ -7,6 +7,7 @@ use lib 't/lib';
 use MemQueue;
 use POSIX ();
 use Test::More;
+use TestProxy;
 use TestKit     qw(death_of drain memcached_or_skip name reap seconds_for spawn take_ticket);
 use Time::HiRes qw(ITIMER_REAL alarm setitimer sleep);
 
@@ -131,5 +132,47 @@ is_deeply [ $got->{number}, $? >> 8, $mq->clear ], [ 1, 2, 1 ],
 take_ticket( $server, $mq );
 cmp_ok seconds_for( sub { $mq->recv_wait(0.01) } ), '<', 0.45,
     'a halfway sender does not outlast a deadline';
+
+# The signal comes while the first request is held up, long before the batch ends.
+sub interrupt_sending {
+    my ( $action, $messages ) = @_;
+    my $proxy = TestProxy->new($server);
+    my $slow  = MemQueue->new( name(), $proxy->address, { select_timeout => 10 } );
+    my $usual = POSIX::SigAction->new;
+    POSIX::sigaction( POSIX::SIGALRM, $action->($slow), $usual );
+    $proxy->delay( 0.4, 'incr' );
+    alarm 0.2;
+    my $death = death_of sub { $slow->send_many( @{$messages} ) };
+    POSIX::sigaction( POSIX::SIGALRM, $usual );
+    my @unsent = $slow->unsent;
+    return ( $death, [ $slow->recv_many(1e6) ], \@unsent );
+}
+
+# Perl's usual handlers wait for a safe point. The others run as soon as the signal is let through.
+for my $safe ( 1, 0 ) {
+    my @sent     = map { $safe ? "m$_" : $_ } 1 .. 3000;
+    my @messages = @sent;
+    my $handler  = sub {
+        my ($code) = @_;
+        return sub {
+            my ($queue) = @_;
+            my $action = POSIX::SigAction->new( sub { $code->($queue) } );
+            $action->safe($safe);
+            return $action;
+        };
+    };
+    my $meddle = sub { $_ = 'changed' for @messages; undef @messages; $_[0]->send_many };
+    my ( $death, $stored, $unsent ) =
+        interrupt_sending( $handler->( sub { $meddle->(@_); die "alarm\n" } ), \@messages );
+    is $death, "alarm\n", 'a handler ends a send_many';
+    ok @{$stored} && @{$unsent}, 'halfway';
+    ok eq_array( [ @{$stored}, @{$unsent} ], \@sent ), 'and unsent has exactly the rest';
+
+    @sent = map { [$_] } @sent if $safe;
+    @messages = @sent;
+    ( $death, $stored, $unsent ) = interrupt_sending( $handler->($meddle), \@messages );
+    ok !@messages && !@{$unsent}, 'one that returns lets it finish';
+    ok eq_array( $stored, \@sent ), 'with the messages that it was given';
+}
 
 done_testing;

@@ -53,6 +53,7 @@ SV *mqx_load(pTHX_ const char *module, const char *name) {
     CV *sub = get_cv(name, 0);
     if (sub && CvROOT(sub))
         return (SV *)sub;
+    TAINT_NOT; /* or the name would count as tainted, after a tainted value in the same statement */
     mqx_call(aTHX_ "MemQueue::Codec::load", sv_2mortal(newSVpv(module, 0)));
     return (SV *)get_cv(name, GV_ADD);
 }

@@ -14,6 +14,7 @@ my $server = TestServer->new;
 my $mq     = MemQueue->new( 'q',      $server->address, { compress_threshold => 5000 } );
 my $capped = MemQueue->new( 'capped', $server->address, { max_messages       => 1 } );
 my $down   = MemQueue->new( 'q',      '/nonexistent' );
+my $json   = MemQueue->new( 'json', $server->address, { serializer => 'json' } );
 my $lock   = MemQueue::Lock->new( 'l', $server->address );
 my $cell   = $mq->cell('c');
 my $ROUNDS = 32_000;
@@ -71,7 +72,11 @@ my @costly = (
     sub { MemQueue->new( 'q', $server->address )->send_many( 'z' x 6000, 'y' x 6000 ) },
     sub { $server->put( take_ticket( $server, $mq ), 'junk', 3 ) },
     sub { $mq->recv_many(3) },
-    sub { $mq->failed_queue->clear },
+    sub { $mq->failed_queue->recv },
+    sub { $json->send_many( [1], 'two' ) },
+    sub { $server->put( take_ticket( $server, $json ), 'junk', 0 ) },
+    sub { $json->recv_many(3) },
+    sub { $json->failed_queue->clear },
 );
 
 sub play {
