@@ -167,6 +167,13 @@ _failed_name(mqx_queue *self)
     RETVAL
 
 bool
+_was_refused(mqx_queue *self)
+  CODE:
+    RETVAL = mq_refused(self->handle.status);
+  OUTPUT:
+    RETVAL
+
+bool
 _may_recover(mqx_queue *self)
   CODE:
     RETVAL = mq_failed(self->handle.status) && self->handle.status != MQ_ERROR;
@@ -188,3 +195,5 @@ INCLUDE: xs/Job.xsh
 INCLUDE: xs/Lock.xsh
 
 INCLUDE: xs/Keeper.xsh
+
+INCLUDE: xs/Command.xsh

@@ -75,29 +75,20 @@ mq_item mqx_encode(pTHX_ const mqx_codec *codec, SV *message) {
     return is_worth_compressing(codec, item.length) ? compress(aTHX_ item) : item;
 }
 
-/* This is most of what receiving a small message costs, and newSVpvn does it with more ado. The
- * buffer has room for the final NUL and for the byte in which Perl counts shared copies. */
-static SV *new_string(pTHX_ svtype type, const mq_item *item) {
-    SV *string = newSV_type(type);
-    char *bytes = safemalloc(item->length + 2);
-    if (item->length > 0)
-        memcpy(bytes, item->bytes, item->length);
-    bytes[item->length] = '\0';
-    SvPV_set(string, bytes);
-    SvLEN_set(string, item->length + 2);
-    SvCUR_set(string, item->length);
-    SvPOK_on(string);
-    return string;
+/* An empty item may have no bytes at all, which Perl would take for undef. */
+static const char *bytes_of(const mq_item *item) {
+    return item->length > 0 ? item->bytes : "";
 }
 
 SV *mqx_bytes(pTHX_ const mq_item *item) {
-    SV *bytes = new_string(aTHX_ SVt_PV, item);
+    SV *bytes = newSVpvn(bytes_of(item), item->length);
     SvTAINTED_on(bytes);
     return bytes;
 }
 
 SV *mqx_raw(pTHX_ const mq_item *item) {
-    SV *raw = new_string(aTHX_ SVt_PVIV, item);
+    SV *raw = newSV_type(SVt_PVIV);
+    sv_setpvn(raw, bytes_of(item), item->length);
     SvUV_set(raw, item->flags);
     return raw;
 }
