@@ -6,6 +6,7 @@ use lib 't/lib';
 use MemQueue;
 use Test::More;
 use TestKit qw(death_of memcached_or_skip name reap spawn);
+use TestProxy;
 
 my $server = memcached_or_skip();
 
@@ -69,6 +70,29 @@ subtest 'no update is lost' => sub {
     } 1 .. 2;
     reap $_ for @daemons;
     is $cell->get, 10_000, 'two daemons';
+};
+
+subtest 'an update is stored if the lock and the value are unchanged' => sub {
+    my $key   = name();
+    my $proxy = TestProxy->new($server);
+    my $cell  = MemQueue::Cell->new( $key, $proxy->address );
+    my $write = "^(?:add|cas)[ ]$key";
+    my @cases = (
+        [ 'the first write has no reply', sub { $proxy->lose_reply_to($write) } ],
+        [ 'the CAS id changes',           sub { $server->put( $key, $_[0] ) } ],
+        [ 'the connection closes',        sub { $proxy->lose_request($write) } ],
+        [ 'the write has no reply',       sub { $proxy->lose_reply_to($write) } ],
+    );
+    for my $count ( 1 .. @cases ) {
+        my ( $case, $meanwhile ) = @{ $cases[ $count - 1 ] };
+        $cell->update( sub { $meanwhile->(@_); ( $_[0] // 0 ) + 1 } );
+        $proxy->heal;
+        is $server->item($key), $count, "once, though $case";
+    }
+
+    my $lose_both = sub { $proxy->lose_reply_to($write); $server->ask("delete MQ:cell-lock:$key") };
+    like death_in_update( $cell, $lose_both ), qr/[(]cell[ ]'$key'[)]/x,
+        'without the lock, a write that has no reply is an error';
 };
 
 subtest 'freezing' => sub {

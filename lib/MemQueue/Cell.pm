@@ -101,8 +101,9 @@ An ordinary key with a L<lock|MemQueue::Lock> of its own. Its value is encoded l
 L<Cache::Memcached> can read it. It has no expiry, but the server can evict it like any other.
 
 A write goes only over the value that was read. So no update is lost, even if the lock runs out or a
-client ignores it: the late writer dies and stores nothing. After a C<cache error> the value may
-have been stored or not.
+client ignores it: the late writer dies and stores nothing. A connection that closes meanwhile does no
+harm, as long as the lock and the value are unchanged. After a C<cache error> the value may have been
+stored or not. Errors end in the cell's key.
 
 =head1 METHODS
 
@@ -110,7 +111,8 @@ have been stored or not.
 
     my $cell = MemQueue::Cell->new( 'config', { ttl => 5 } );
 
-Servers and options are those of L<MemQueue/new>. C<ttl> (default 30) is that of the cell's lock.
+Servers and options are those of L<MemQueue/new>. C<ttl> (default 30) and C<renew> are those of the
+cell's L<lock|MemQueue::Lock/new>. Set C<renew> if an L</update> may take longer than C<ttl>.
 
 =head2 get
 
@@ -127,6 +129,9 @@ The value, or undef. It takes no lock.
 
 The cell's lock, held, or undef if it stays busy. While it is held, other Cell objects can read but
 not write, and this one can still write. If it is lost, this one's writes die until it is released.
+
+It takes C<wait>, C<ttl>, C<renew> and C<limit>. With a C<limit> above 1 it only counts its holders,
+and no longer keeps writers out.
 
 =head2 set
 

@@ -80,10 +80,14 @@ MemQueue::Lock - A lock on memcached, for processes on any host
 
 =head1 DESCRIPTION
 
-One holder at a time, for at least C<ttl> seconds. A dead holder's lock is free at most 3 seconds
-after that. Busy, lost and down are three answers: L</acquire> is false when the lock is busy;
-L</release>, L</extend> and L</held> are false when it is lost; and every method dies when the
-server cannot be reached. A lock lives on one server, and is never granted on another.
+A lock has one holder at a time, or as many as its C<limit>. A holder keeps it for at least C<ttl>
+seconds, and a dead holder's lock is free at most 3 seconds after that. With C<renew>, and inside
+L</synchronize>, a holder keeps it for as long as its process runs.
+
+Busy, lost and down are three answers. L</acquire> is false when the lock is busy. L</release>,
+L</extend> and L</held> are false when it is lost. Every method dies when the server cannot be
+reached, with an error that ends in the lock's name. A lock lives on one server, and is never granted
+on another.
 
 A lock is released at the end of its object's life, but only in the process and thread that acquired
 it. In a child or a new thread the object is not held, and can compete for the lock like any other.
@@ -107,9 +111,32 @@ fence, as it writes only over the value that it read.
 
     my $lock = MemQueue::Lock->new( 'reindex', { ttl => 60 } );
 
-A lock that is not held yet. Servers and options are those of L<MemQueue/new>. The name has 1 to 250
-bytes, less the namespace, and no space or control character. C<ttl> (default 30) is above 0 and at
-most 2,591,998, just under 30 days.
+A lock that is not held yet. The name has 1 to 250 bytes, less the namespace, and no space or control
+character. Servers and options are those of L<MemQueue/new>. These three are the lock's own, and
+L<MemQueue/lock> takes them too:
+
+=over
+
+=item ttl
+
+For how many seconds the lock is held (default 30): above 0 and at most 2,591,998, just under 30
+days.
+
+=item limit
+
+How many may hold the lock at once, from 1 (the default) to 1,000. The server does not store the
+limit. If users of one lock give different limits, the largest bounds the holders; a user with a
+smaller one competes for only that many of the places, and L</owner> and L</force_release> see only
+those. So C<< limit => 1 >> does not shut out a user with C<< limit => 2 >>.
+
+=item renew
+
+If true, a background thread renews the held lock whenever a third of its C<ttl> has passed, whatever
+the program is busy with. C<ttl> is then the time for which the lock outlives a holder that is killed
+or stopped, or cannot reach the server. A holder that merely hangs keeps the lock. The thread runs no
+Perl and uses no signal, and it works on a Perl without threads.
+
+=back
 
 =head2 acquire
 
@@ -118,11 +145,16 @@ most 2,591,998, just under 30 days.
 True, or false if the lock is still busy after C<wait>. 0 tries once, and no C<wait> waits for ever.
 Signal handlers run meanwhile. Dies if this object holds the lock already.
 
+If it dies because the server has stalled, the server may still grant the request later. So it sends
+a note after the request, which lets the next user take the lock at once. Only if that note is lost
+too does the lock stay busy for its C<ttl>. The same holds for L</release>.
+
 =head2 detach
 
     $lock->detach;
 
-Leaves the lock held until its C<ttl> runs out, past this object and process.
+Stops renewing the lock and leaves it held until its time runs out, past this object and process.
+Call L</extend> first to choose that time.
 
 =head2 extend
 
@@ -135,14 +167,16 @@ taken again.
 
     my $number = $lock->fence;
 
-A number greater than that of every earlier holder, or undef if the lock is not held. After a server
-restart, that rests on the hosts' clocks agreeing to within the time that the restart took.
+A number greater than that of every holder that has let go before, or undef if the lock is not held.
+No two holders get the same one. If the server loses the count, it starts again from the time of day.
+A host whose clock is behind can then give out lower numbers than before, until a process that has had
+a higher one asks for a fence. No process ever gets a lower number than it had.
 
 =head2 force_release
 
     $lock->force_release;
 
-Frees the lock whoever holds it. False if nobody did.
+Frees the lock of all its holders, whoever they are. False if there was none.
 
 =head2 held
 
@@ -154,7 +188,8 @@ Asks the server.
 
     my $owner = $lock->owner;
 
-The holder's C<host>, C<pid> and C<since> (a Unix time), or undef.
+The holder's C<host>, C<pid> and C<since> (a Unix time), or undef. Of several holders, it is the one
+that came first.
 
 =head2 release
 
@@ -166,8 +201,9 @@ True if the lock was still ours. It never frees another holder's lock.
 
     my $result = $lock->synchronize( sub { 6 * 7 }, wait => 5 );
 
-Runs the sub under the lock, in the caller's context, and returns its result. Releases if the sub
-dies. Dies if the wait runs out, or if the lock was lost meanwhile.
+Runs the sub under the lock, in the caller's context, and returns its result. The lock is renewed for
+as long as the sub runs, and released however it ends. Dies if the wait runs out, or if the lock was
+lost meanwhile.
 
 =head2 waits
 
@@ -189,6 +225,11 @@ whose clock is a little behind does not run the job again.
     }
 
 To keep runs from overlapping however long they take, use C<memqueue lock>; see L<memqueue>.
+
+=head2 At most three at a time
+
+    my $api = MemQueue::Lock->new( 'partner-api', { limit => 3 } );
+    $api->synchronize( sub { print "calling the partner\n" }, wait => 30 );
 
 =head2 Freezing a cell
 
