@@ -8,10 +8,13 @@ use warnings;
 
 use Carp qw(croak);
 use File::Spec;
+use File::Temp ();
 use IO::Socket::INET;
 use IO::Socket::UNIX;
 use POSIX       qw(WNOHANG WUNTRACED);
 use Time::HiRes qw(sleep);
+
+my @MEMCACHED = ( qw(memcached -U 0 -t 2), $> == 0 ? qw(-u root) : () );
 
 sub CLONE_SKIP { return 1 }
 
@@ -34,18 +37,55 @@ sub free_port {
 # memcached with these extra arguments. With `-s PATH` first, on that socket.
 sub new {
     my ( $class, @arguments ) = @_;
-    my @common = ( qw(memcached -U 0 -t 2), $> == 0 ? qw(-u root) : () );
     if ( @arguments && $arguments[0] eq '-s' ) {
-        return $class->launch( sub { ( @common, @arguments ) }, $arguments[1] );
+        return $class->launch( sub { ( @MEMCACHED, @arguments ) }, path => $arguments[1] );
     }
-    return $class->launch( sub { ( @common, '-l', '127.0.0.1', '-p', $_[0], @arguments ) } );
+    return $class->launch( _on_loopback(@arguments) );
+}
+
+# memcached -Y, which knows this one user. `ask` and its like log in by themselves.
+sub with_text_login {
+    my ( $class, $username, $password, @arguments ) = @_;
+    my $users = File::Temp->new;
+    print {$users} "$username:$password\n";
+    $users->flush;
+    return $class->launch(
+        _on_loopback( '-Y', "$users", @arguments ),
+        login => "$username $password",
+        files => $users
+    );
+}
+
+# memcached -S, which knows this one user. It speaks no text, so `ask` and its like do not work.
+sub with_sasl {
+    my ( $class, $username, $password, @arguments ) = @_;
+    my $dir = File::Temp->newdir;
+    open my $config, '>', "$dir/memcached.conf" or croak "$dir: $!";
+    print {$config} "mech_list: plain\nsasldb_path: $dir/users\n";
+    close $config or croak "$dir: $!";
+    my $program = find_program('saslpasswd2') // croak 'saslpasswd2 is not installed';
+    open my $enrol, '|-', $program, qw(-p -c -a memcached -f), "$dir/users", $username
+        or croak "$program: $!";
+    print {$enrol} $password;
+    close $enrol or croak "$program failed";
+    return $class->launch(
+        _on_loopback( '-S', @arguments ),
+        environment => { SASL_CONF_PATH => "$dir" },
+        binary_only => 1,
+        files       => $dir
+    );
+}
+
+sub _on_loopback {
+    my (@arguments) = @_;
+    return sub { ( @MEMCACHED, '-l', '127.0.0.1', '-p', $_[0], @arguments ) };
 }
 
 # Any server: `$command` turns a port into its command line.
 sub launch {
-    my ( $class, $command, $path ) = @_;
+    my ( $class, $command, %details ) = @_;
     for ( 1 .. 5 ) {
-        my $self = bless { owner => $$, path => $path, port => free_port() }, $class;
+        my $self = bless { %details, owner => $$, port => free_port() }, $class;
         $self->{command} = [ $command->( $self->{port} ) ];
         return $self if $self->_try_start;
     }
@@ -64,6 +104,7 @@ sub _try_start {
     $self->{pid} = fork // croak "fork: $!";
     if ( !$self->{pid} ) {
         delete @ENV{qw(PATH IFS CDPATH ENV BASH_ENV TERM LD_PRELOAD)};
+        local %ENV = ( %ENV, %{ $self->{environment} // {} } );
         open STDOUT, '>', File::Spec->devnull or POSIX::_exit(1);
         exec {$program} $name, @arguments or POSIX::_exit(1);
     }
@@ -78,7 +119,7 @@ sub _try_start {
 
 sub _is_ours {
     my ($self) = @_;
-    return $self->statistic('pid') == $self->{pid};
+    return $self->{binary_only} || $self->statistic('pid') == $self->{pid};
 }
 
 sub _connect {
@@ -124,6 +165,10 @@ sub resume {
 sub ask {
     my ( $self, $command ) = @_;
     my $socket = $self->_connect // croak "connect: $!";
+    if ( my $login = $self->{login} ) {
+        printf {$socket} "set login 0 0 %d\r\n%s\r\n", length $login, $login;
+        readline $socket;
+    }
     print {$socket} "$command\r\nquit\r\n";
     local $/ = undef;
     return ( readline($socket) // q{} ) =~ s/\r\n\z//rx;
