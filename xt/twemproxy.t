@@ -2,28 +2,16 @@ use 5.014;
 use strict;
 use warnings;
 
-use File::Temp ();
-use lib 't/lib';
+use lib qw(t/lib xt/lib);
 use MemQueue;
 use Test::More;
 use TestCrowd qw(flawless run_crowd);
 use TestKit   qw(death_of drain name reap spawn warnings_of);
+use TestProxy;
+use Twemproxy qw(twemproxy_for);
 
 my @backends = map { TestServer->new } 1 .. 3;
-my $config   = File::Temp->new( SUFFIX => '.yml' );
-my $proxy    = TestServer->launch(
-    sub {
-        my ($port) = @_;
-        $config->seek( 0, 0 );
-        print {$config}
-            "pool:\n  listen: 127.0.0.1:$port\n  hash: murmur\n  distribution: modula\n",
-            "  auto_eject_hosts: false\n  timeout: 500\n  servers:\n",
-            map { '    - ' . $_->address . ":1\n" } @backends;
-        $config->flush;
-        return ( qw(nutcracker -o /dev/null -a 127.0.0.1 -s),
-            TestServer::free_port(), '-c', "$config" );
-    }
-);
+my $proxy = twemproxy_for(@backends);
 my $mq = MemQueue->new( name(), $proxy->address );
 
 is_deeply run_crowd(
@@ -59,6 +47,21 @@ for my $cell ( map { $mq->cell("cell$_") } 1 .. 3 ) {
     };
     reap $_ for map { spawn $count } 1 .. 3;
     is $cell->get, 4500, 'a cell';
+}
+
+# Through a proxy that is farther from one server, a read overtakes an earlier write to that one.
+my $far_backend = TestProxy->new( $backends[0] );
+$far_backend->latency(0.002);
+my $far_proxy = twemproxy_for( $far_backend, @backends[ 1, 2 ] );
+for my $key ( map { "shared$_" } 1 .. 4 ) {
+    my $count_through = sub {
+        my $cell = MemQueue::Cell->new( $key, $_[0]->address );
+        return spawn sub {
+            $cell->update( sub { 1 + ( $_[0] // 0 ) } ) for 1 .. 40;
+        };
+    };
+    reap $_ for map { $count_through->($_) } $proxy, $far_proxy;
+    is $mq->cell($key)->get, 80, 'a cell behind two proxies';
 }
 
 $mq->send_many( 1 .. 100 );
