@@ -1,5 +1,6 @@
 #include "client/cluster.h"
 
+#include "base/digest.h"
 #include "client/text.h"
 
 #include <assert.h>
@@ -258,6 +259,18 @@ uint64_t mq_cluster_shape(mq_cluster *cluster) {
     if (cluster->shape == 0)
         cluster->shape = mq_placement_shape(&cluster->placement);
     return cluster->shape;
+}
+
+uint64_t mq_cluster_fingerprint(const mq_cluster *cluster) {
+    uint64_t fingerprint = 0;
+    for (size_t i = 0; i < cluster->placement.run_count; i++) {
+        const mq_bucket_run run = cluster->placement.runs[i];
+        const char *label = mq_cluster_server_label(cluster, run.server);
+        const uint64_t parts[] = {fingerprint, mq_digest((mq_text){label, strlen(label)}),
+                                  run.weight};
+        fingerprint = mq_digest((mq_text){(const char *)parts, sizeof parts});
+    }
+    return fingerprint;
 }
 
 mq_scratch *mq_cluster_scratch(mq_cluster *cluster, uint32_t server) {

@@ -126,6 +126,9 @@ uint32_t mq_cluster_place(const mq_cluster *cluster, const char *bytes, size_t l
 /* Equal for two clusters that give every key the same server number, whatever their addresses. */
 uint64_t mq_cluster_shape(mq_cluster *cluster);
 
+/* Tells lists of servers apart by their addresses as spelled, their order and their weights. */
+uint64_t mq_cluster_fingerprint(const mq_cluster *cluster);
+
 /* Requests */
 
 /* MQ_ERROR if the cluster is read-only or the key too long. Every write checks this itself. */

@@ -1,6 +1,7 @@
 #include "client/key.h"
 
 #include "base/decimal.h"
+#include "base/digest.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -49,12 +50,8 @@ void mq_key_slot(mq_key *key, const mq_cluster *cluster, const mq_key *stem, uin
     place(key, cluster);
 }
 
-/* FNV-1a. */
-static uint64_t digest(mq_text text) {
-    uint64_t hash = 0xcbf29ce484222325U;
-    for (size_t i = 0; i < text.length; i++)
-        hash = (hash ^ (unsigned char)text.bytes[i]) * 0x100000001b3U;
-    return hash;
+uint64_t mq_key_digest(const mq_key *key) {
+    return mq_digest((mq_text){key->bytes, key->length});
 }
 
 void mq_key_private(mq_key *key, const mq_cluster *cluster, const char *kind, mq_text name,
@@ -68,7 +65,7 @@ void mq_key_private(mq_key *key, const mq_cluster *cluster, const char *kind, mq
         append(key, name.bytes, name.length);
     } else {
         char hex[sizeof "#0123456789abcdef"];
-        append(key, hex, (size_t)snprintf(hex, sizeof hex, "#%016" PRIx64, digest(name)));
+        append(key, hex, (size_t)snprintf(hex, sizeof hex, "#%016" PRIx64, mq_digest(name)));
     }
     if (beside)
         key->server = beside->server;

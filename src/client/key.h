@@ -18,6 +18,9 @@ mq_text mq_key_name(const mq_key *key, const mq_cluster *cluster);
 /* The public key that is `stem` with `number` appended. */
 void mq_key_slot(mq_key *key, const mq_cluster *cluster, const mq_key *stem, uint64_t number);
 
+/* Tells keys apart by their bytes, the namespace included. */
+uint64_t mq_key_digest(const mq_key *key);
+
 /* "MQ:kind:name", or a digest of a long name. It lives on the server of `beside`, if given. */
 void mq_key_private(mq_key *key, const mq_cluster *cluster, const char *kind, mq_text name,
                     const mq_key *beside);
