@@ -114,4 +114,10 @@ subtest 'freezing' => sub {
     is $cell->update( sub { $_[0] + 1 }, wait => 0 ), 5, 'until it is let go';
 };
 
+subtest q{a queue's limit does not weaken a freeze} => sub {
+    my $mq     = MemQueue->new( name(), $server->address, { limit => 50 } );
+    my $frozen = $mq->cell('limited')->lock;
+    is $mq->cell('limited')->lock( wait => 0 ), undef, 'it has one holder';
+};
+
 done_testing;

@@ -17,7 +17,8 @@ my $LONG = 3.3;
 
 sub fresh {
     my (@options) = @_;
-    return MemQueue::Lock->new( name() . $$, $server->address, { ttl => 0.5, renew => 1, @options } );
+    return MemQueue::Lock->new( name() . $$, $server->address,
+        { ttl => 0.5, renew => 1, @options } );
 }
 
 sub comes_free {

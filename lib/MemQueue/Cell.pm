@@ -15,11 +15,10 @@ sub new {
 
 sub _open {
     my ( $class, $settings, $key ) = @_;
-    my $spec = { settings => $settings, name => q{} . ( $key // q{} ), of_cell => 1 };
 
     # Writers take turns, whatever limit the settings give other locks.
-    my $lock = MemQueue::Lock->_open( { %{$spec}, limit => 1 } );
-    return bless { spec => $spec, own_lock => $lock }, $class;
+    my $spec = { settings => $settings, name => q{} . ( $key // q{} ), of_cell => 1, limit => 1 };
+    return bless { spec => $spec, own_lock => MemQueue::Lock->_open( { %{$spec} } ) }, $class;
 }
 
 sub get {
@@ -131,7 +130,7 @@ The cell's lock, held, or undef if it stays busy. While it is held, other Cell o
 not write, and this one can still write. If it is lost, this one's writes die until it is released.
 
 It takes C<wait>, C<ttl>, C<renew> and C<limit>. With a C<limit> above 1 it only counts its holders,
-and no longer keeps writers out.
+and no longer keeps writers out. So a C<limit> given to C<new> does not apply to it.
 
 =head2 set
 

@@ -146,8 +146,9 @@ True, or false if the lock is still busy after C<wait>. 0 tries once, and no C<w
 Signal handlers run meanwhile. Dies if this object holds the lock already.
 
 If it dies because the server has stalled, the server may still grant the request later. So it sends
-a note after the request, which lets the next user take the lock at once. Only if that note is lost
-too does the lock stay busy for its C<ttl>. The same holds for L</release>.
+a note after the request, which lets the next user take the lock at once. The same holds for
+L</release>. The lock stays busy for its C<ttl> only if that note is lost too, as it is when the stalled
+server wants a login.
 
 =head2 detach
 
