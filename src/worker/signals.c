@@ -14,12 +14,14 @@ static const int NUMBERS[KINDS] = {SIGTERM, SIGINT};
 
 static atomic_bool caught[KINDS]; /* by the handler, and not collected yet */
 
+/* Between mq_signals_open and mq_signals_close. A thread that a job starts needs those too, as it
+ * inherits the worker's mask. */
+static _Thread_local bool opened;
+
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 /* The mutex guards all of these. */
 static bool holding;
-static pthread_t holder;
-static bool opened;
 static sigset_t held;
 static struct sigaction programs_action[KINDS];
 static unsigned owed[KINDS]; /* collected, and not passed on yet */
@@ -125,10 +127,6 @@ bool mq_signals_pass_on(void) {
 
 /* Holding */
 
-static bool is_holder(void) {
-    return holding && pthread_equal(holder, pthread_self());
-}
-
 static void stop_holding(void) {
     for (size_t kind = 0; kind < KINDS; kind++) {
         const struct sigaction action = action_for(kind);
@@ -144,18 +142,17 @@ static void before_fork(void) {
 
 /* Blocking them again at once covers the time for which `system` waits for its child. */
 static void after_fork_in_parent(void) {
-    if (is_holder())
+    if (opened)
         pthread_sigmask(SIG_BLOCK, &held, NULL);
     pthread_mutex_unlock(&mutex);
 }
 
 static void after_fork_in_child(void) {
     if (holding) {
-        const bool mask_is_right = is_holder() && opened;
         stop_holding();
-        if (!mask_is_right)
-            pthread_sigmask(SIG_UNBLOCK, &held, NULL);
+        pthread_sigmask(SIG_UNBLOCK, &held, NULL);
     }
+    opened = false;
     for (size_t kind = 0; kind < KINDS; kind++)
         owed[kind] = 0;
     pthread_mutex_unlock(&mutex);
@@ -180,9 +177,7 @@ static void start_holding(void) {
         sigaddset(&held, NUMBERS[kind]);
     }
     pthread_sigmask(SIG_BLOCK, &held, NULL);
-    holder = pthread_self();
     holding = true;
-    opened = false;
     total = 0;
 }
 
@@ -199,7 +194,7 @@ bool mq_signals_hold(void) {
 
 void mq_signals_let_go(void) {
     pthread_mutex_lock(&mutex);
-    if (is_holder()) {
+    if (holding) {
         collect();
         stop_holding();
         pthread_sigmask(SIG_UNBLOCK, &held, NULL);
@@ -209,7 +204,7 @@ void mq_signals_let_go(void) {
 
 bool mq_signals_open(mq_signal_settings *before) {
     pthread_mutex_lock(&mutex);
-    const bool opens = is_holder() && !opened;
+    const bool opens = holding && !opened;
     if (opens) {
         collect();
         opened = true;
@@ -223,11 +218,12 @@ bool mq_signals_open(mq_signal_settings *before) {
 
 void mq_signals_close(const mq_signal_settings *before) {
     pthread_mutex_lock(&mutex);
-    if (is_holder()) {
-        opened = false;
+    if (opened)
         pthread_sigmask(SIG_SETMASK, &before->mask, NULL);
+    if (opened && holding) {
         sigaction(SIGINT, &before->on_int, NULL);
         sigaction(SIGQUIT, &before->on_quit, NULL);
     }
+    opened = false;
     pthread_mutex_unlock(&mutex);
 }

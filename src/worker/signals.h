@@ -4,8 +4,8 @@
  * them too. A handler catches those that the system gives to the program's other threads. A signal
  * that the program ignores or blocks is left alone. A forked child starts with the program's own
  * settings. */
-#ifndef MQ_SIGNALS_H
-#define MQ_SIGNALS_H
+#ifndef MQ_WORKER_SIGNALS_H
+#define MQ_WORKER_SIGNALS_H
 
 #include <signal.h>
 #include <stdbool.h>
@@ -30,7 +30,7 @@ typedef struct {
 
 /* These go around a call that hands this thread's mask to a child or to another program, where our
  * fork handler cannot correct it. The second also undoes what an interrupted `system` leaves
- * behind. The first is false, and does nothing, unless this thread is the holder. */
+ * behind. The first is false, and does nothing, unless the signals are being held. */
 bool mq_signals_open(mq_signal_settings *before);
 void mq_signals_close(const mq_signal_settings *before);
 

@@ -1,5 +1,6 @@
 /* A thread that watches a worker, and interrupts a job that has passed its deadline or has had a
- * second signal to stop. It looks at regular times, so a job's start and end cost no system call. */
+ * second signal to stop. It looks at regular times, so a job's start and end cost no system call.
+ */
 #ifndef MQ_WATCH_H
 #define MQ_WATCH_H
 
