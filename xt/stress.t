@@ -8,7 +8,8 @@ use lib 't/lib';
 use MemQueue;
 use Test::More;
 use TestCrowd   qw(flawless run_crowd);
-use TestKit     qw(drain eventually name reap run_perl spawn warnings_of);
+use TestFaults  qw(check_account run_faults);
+use TestKit     qw(drain eventually name reap run_perl side_by_side spawn warnings_of);
 use Time::HiRes qw(sleep);
 
 my @servers = map { TestServer->new(qw(-m 512)) } 1 .. 3;
@@ -43,6 +44,19 @@ is_deeply run_crowd(
     meddle    => $stop_often
     ),
     flawless(), 'stopped for seconds, again and again';
+
+my %strikes_of = ( 'a stopped server' => 20, 'a cut' => 150, 'a late request' => 20 );
+my @faulty;
+for my $fault ( sort keys %strikes_of ) {
+    for my $shape ( [ receivers => 4 ], [ receivers => 1 ], [ receivers => 1, pause => 0.008 ] ) {
+        for my $call ( [], [ batch => 100 ] ) {
+            my %run = ( fault => $fault, strikes => $strikes_of{$fault}, @{$shape}, @{$call} );
+            push @faulty, "$fault, $run{strikes} times: @{$shape} @{$call}",
+                sub { run_faults( %run, timeout => 1 ) };
+        }
+    }
+}
+check_account( @{$_} ) for side_by_side( 18, @faulty );
 
 subtest 'killed senders' => sub {
     my $mq = MemQueue->new( name(), \@all );

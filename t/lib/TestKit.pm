@@ -14,8 +14,8 @@ use TestServer;
 use Time::HiRes qw(CLOCK_MONOTONIC clock_gettime sleep);
 
 our @EXPORT_OK = qw(
-    death_of drain eventually memcached_or_skip name now reap run_perl seconds_for spawn
-    take_ticket warnings_of
+    death_of drain eventually memcached_or_skip name now reap run_perl seconds_for side_by_side
+    spawn take_ticket warnings_of
 );
 
 sub memcached_or_skip {
@@ -104,6 +104,23 @@ sub reap {
     my $outcome = Storable::retrieve("$child->{file}");
     croak "a child died: $outcome->{error}" if defined $outcome->{error};
     return $outcome->{result};
+}
+
+# Takes pairs of a title and a sub, and runs the subs in children, at most `$width` at a time.
+# Returns [title, result] for each, in order.
+sub side_by_side {
+    my ( $width, @cases ) = @_;
+    my ( @running, @results );
+    while ( @cases || @running ) {
+        if ( @cases && @running < $width ) {
+            my ( $title, $code ) = splice @cases, 0, 2;
+            push @running, [ $title, spawn $code ];
+            next;
+        }
+        my ( $title, $child ) = @{ shift @running };
+        push @results, [ $title, reap $child ];
+    }
+    return @results;
 }
 
 # Runs this Perl on `@arguments`. Returns its exit status (or 128 + signal), output and errors.

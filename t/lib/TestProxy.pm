@@ -8,12 +8,13 @@ package TestProxy;
 #
 # A fault strikes the next packet from a client that matches its pattern (a string is taken with
 # /mx). Every fault takes these options:
-#   skip    lets so many matching packets pass first
-#   rate    strikes each matching packet with this probability, until `heal`
-#   seed    for that choice
-#   times   strikes at most so often; 1 unless there is a rate
-#   silent  a lost request or reply is followed by silence, so that the client has to time out;
-#           otherwise its connection is cut
+#   skip        lets so many matching packets pass first
+#   afterwards  lets all pass until another fault has struck
+#   rate        strikes each matching packet with this probability, until `heal`
+#   seed        for that choice
+#   times       strikes at most so often; 1 unless there is a rate
+#   silent      a lost request or reply is followed by silence, so that the client has to time
+#               out; otherwise its connection is cut
 # A fault that has never struck when the proxy is healed or ends fails the test.
 
 use 5.014;
@@ -94,6 +95,12 @@ sub delay {
 sub fired {
     my ($self) = @_;
     return sum 0, map { $_->{fired} } @{ $self->_tell->{faults} };
+}
+
+# How many of the faults have not struck yet.
+sub pending {
+    my ($self) = @_;
+    return scalar grep { !$_->{fired} } @{ $self->_tell->{faults} };
 }
 
 # Ends all faults, and waits until every late request has landed. Returns how often they struck.
@@ -279,9 +286,9 @@ sub _hear_server {
 sub _strike {
     my ( $state, $link, $bytes ) = @_;
     return 0 if $link->{swallowing} || $link->{doomed};
-    my $fault = first {
-        $_->{times} && $bytes =~ /$_->{pattern}/mx && $_->{skip}-- <= 0 && rand() < $_->{rate}
-    } @{ $state->{faults} };
+    my @faults = grep { $_->{times} && $bytes =~ /$_->{pattern}/mx } @{ $state->{faults} };
+    @faults = grep { !$_->{afterwards} } @faults if !grep { $_->{fired} } @{ $state->{faults} };
+    my $fault = first { $_->{skip}-- <= 0 && rand() < $_->{rate} } @faults;
     return 0 if !$fault;
 
     $fault->{times}--;
