@@ -1,37 +1,61 @@
-/* Stands in for src/system.c. The actor whose wait ends first runs next. */
-#include "sim.h"
+/* A fortified longjmp refuses to change stacks. */
+#undef _FORTIFY_SOURCE
 
-#include "base/system.h"
+#include "scheduler.h"
 
+#include <math.h>
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <ucontext.h>
 
-enum { STACK_SIZE = 1 << 20, COMMANDS_MAX = 3000000 };
+enum { STACK_SIZE = 1 << 19, STEPS_MAX = 5000000 };
+static const double EPOCH = 1800000000;
 
+/* An actor starts by setcontext. All later switches use longjmp, which needs no system call. */
 typedef struct {
-    sim_actor public;
-    ucontext_t context;
-    double wakes_at;
-    double pace; /* its usual time for a command */
-    bool is_stalled;
+    sim_actor actor;
     void (*body)(void);
-} actor;
+    bool has_started;
+    jmp_buf resume;
+} coroutine;
 
-sim_faults sim_rules;
-bool sim_tracing;
-
-static actor actors[SIM_ACTORS_MAX];
+static coroutine coroutines[SIM_ACTORS_MAX];
 static char stacks[SIM_ACTORS_MAX][STACK_SIZE];
-static size_t actor_count;
-static actor *running;
-static ucontext_t scheduler;
-static double now = 1000;
+static unsigned count;
+static coroutine *running;
+static jmp_buf scheduler;
+static sim_events other_events;
+static double now;
 static uint64_t random_state;
-static uint64_t commands;
-static uint64_t mortal_commands;
-static unsigned crashes;
+static uint64_t steps;
+static bool is_tracing;
+
+void sim_start(uint64_t seed, sim_events events) {
+    random_state = seed * 0x2545f4914f6cdd1dU;
+    other_events = events;
+    is_tracing = getenv("SIM_TRACE") != NULL;
+    now = 1000 + sim_up_to(1);
+}
+
+/* Reports */
+
+bool sim_is_tracing(void) {
+    return is_tracing;
+}
+
+void sim_trace(const sim_actor *actor, const char *format, ...) {
+    if (!is_tracing)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    printf("%.6f #%d ", now, actor ? (int)actor->number : -1);
+    vprintf(format, arguments);
+    va_end(arguments);
+    printf("\n");
+    (void)fflush(stdout);
+}
 
 void sim_fail(const char *format, ...) {
     va_list arguments;
@@ -43,22 +67,27 @@ void sim_fail(const char *format, ...) {
     _Exit(EXIT_FAILURE);
 }
 
-void sim_seed(uint64_t seed) {
-    random_state = seed * 0x2545f4914f6cdd1dU + 1;
-}
+/* Chance */
 
 uint64_t mq_entropy(void) {
     random_state = random_state * 6364136223846793005U + 1442695040888963407U;
-    return random_state ^ (random_state >> 29);
+    const uint64_t mixed = (random_state ^ (random_state >> 32)) * 0xd6e8feb86659fd93U;
+    return mixed ^ (mixed >> 32);
 }
 
 uint64_t sim_below(uint64_t limit) {
-    return (mq_entropy() >> 16) % limit;
+    return mq_entropy() % limit;
 }
 
 bool sim_chance(unsigned in_1000) {
-    return sim_below(1000) < in_1000;
+    return in_1000 > 0 && sim_below(1000) < in_1000;
 }
+
+double sim_up_to(double seconds) {
+    return seconds * (double)(1 + sim_below(65536)) / 65536;
+}
+
+/* Time and the process */
 
 pid_t mq_pid(void) {
     return 1;
@@ -68,81 +97,90 @@ double mq_now(void) {
     return now;
 }
 
+double sim_unix_time(void) {
+    return EPOCH + now;
+}
+
 uint64_t mq_wall_microseconds(void) {
-    return UINT64_C(1800000000000000) + (uint64_t)(now * 1e6);
+    return (uint64_t)((sim_unix_time() + running->actor.skew) * 1e6);
 }
 
 void mq_sleep(double seconds) {
-    running->wakes_at = now + seconds;
-    swapcontext(&running->context, &scheduler);
+    running->actor.wakes_at = now + (seconds > 0 ? seconds : 0);
+    if (_setjmp(running->resume) == 0)
+        _longjmp(scheduler, 1);
 }
 
-static double up_to(double seconds) {
-    return seconds * (double)(1 + sim_below(1000)) / 1000;
+/* Actors */
+
+sim_actor *sim_spawn(void (*body)(void)) {
+    if (count == SIM_ACTORS_MAX)
+        sim_fail("too many actors");
+    coroutine *fresh = &coroutines[count];
+    fresh->actor = (sim_actor){.number = count++, .wakes_at = now, .pace = sim_up_to(0.0003)};
+    fresh->body = body;
+    return &fresh->actor;
 }
 
-void sim_command(void) {
-    if (++commands > COMMANDS_MAX)
-        sim_fail("no end in sight");
-    if (running->public.mortal &&
-        (++mortal_commands == sim_rules.crash_at || sim_chance(sim_rules.crashes))) {
-        running->public.crashed = running->public.finished = true;
-        crashes++;
-        sim_drop(running->public.last_claim);
-        mq_sleep(0);
-    }
-    running->is_stalled = sim_chance(sim_rules.stalls);
-    const double usual = sim_chance(100) ? 20 * running->pace : running->pace;
-    mq_sleep(up_to(running->is_stalled ? sim_rules.longest_stall : usual));
-    running->is_stalled = false;
+sim_actor *sim_self(void) {
+    return &running->actor;
 }
 
-void sim_end_stalls(void) {
-    for (size_t i = 0; i < actor_count; i++)
-        if (actors[i].is_stalled)
-            actors[i].wakes_at = now + up_to(running->pace);
+sim_actor *sim_actor_at(unsigned number) {
+    return &coroutines[number].actor;
+}
+
+unsigned sim_actor_count(void) {
+    return count;
+}
+
+static _Noreturn void end_actor(void) {
+    running->actor.has_ended = true;
+    _longjmp(scheduler, 1);
+}
+
+void sim_die(void) {
+    sim_trace(sim_self(), "KILLED");
+    running->actor.was_killed = true;
+    end_actor();
 }
 
 static void perform(void) {
     running->body();
-    running->public.finished = true;
+    end_actor();
 }
 
-void sim_spawn(void (*body)(void), bool mortal) {
-    if (actor_count == SIM_ACTORS_MAX)
-        sim_fail("too many actors");
-    actor *fresh = &actors[actor_count];
-    *fresh = (actor){.public = {.number = actor_count, .mortal = mortal},
-                     .wakes_at = now,
-                     .pace = up_to(0.0005),
-                     .body = body};
-    getcontext(&fresh->context);
-    fresh->context.uc_stack = (stack_t){.ss_sp = stacks[actor_count++], .ss_size = STACK_SIZE};
-    fresh->context.uc_link = &scheduler;
-    makecontext(&fresh->context, perform, 0);
+static void run_until_it_waits(void) {
+    static ucontext_t context;
+    if (_setjmp(scheduler) != 0)
+        return;
+    if (running->has_started)
+        _longjmp(running->resume, 1);
+    running->has_started = true;
+    getcontext(&context);
+    context.uc_stack = (stack_t){.ss_sp = stacks[running->actor.number], .ss_size = STACK_SIZE};
+    makecontext(&context, perform, 0);
+    setcontext(&context);
 }
 
 void sim_run(void) {
     for (;;) {
+        double next = other_events.next();
         running = NULL;
-        for (size_t i = 0; i < actor_count; i++)
-            if (!actors[i].public.finished && (!running || actors[i].wakes_at < running->wakes_at))
-                running = &actors[i];
-        if (!running)
+        for (coroutine *each = coroutines; each < coroutines + count; each++) {
+            if (!each->actor.has_ended && each->actor.wakes_at < next) {
+                running = each;
+                next = each->actor.wakes_at;
+            }
+        }
+        if (isinf(next))
             return;
-        now = running->wakes_at > now ? running->wakes_at : now;
-        swapcontext(&scheduler, &running->context);
+        if (++steps > STEPS_MAX)
+            sim_fail("no end in sight");
+        now = next > now ? next : now;
+        if (running)
+            run_until_it_waits();
+        else
+            other_events.happen();
     }
-}
-
-sim_actor *sim_self(void) {
-    return &running->public;
-}
-
-unsigned sim_crashes(void) {
-    return crashes;
-}
-
-uint64_t sim_mortal_commands(void) {
-    return mortal_commands;
 }
