@@ -27,6 +27,7 @@ void sim_draw_circumstances(uint64_t fatal_step) {
     sim_world.placement = mq_entropy();
     sim_world.has_proxy = sim_chance(250);
     sim_world.pipelines = !sim_world.has_proxy && sim_chance(700);
+    sim_world.has_skew = sim_chance(200);
     sim_world.timeout = SIM_ONE_OF(timeouts);
     sim_world.longest = SIM_ONE_OF(durations);
     sim_world.budget = SIM_ONE_OF(budgets);

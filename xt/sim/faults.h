@@ -37,6 +37,7 @@ typedef struct {
     uint64_t placement; /* seeds the hash that chooses a server */
     bool has_proxy; /* which keeps only the commands for one key in order */
     bool pipelines;
+    bool has_skew;
     double timeout;
 
     unsigned kinds;  /* bits of the faults that may happen */

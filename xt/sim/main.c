@@ -1,8 +1,13 @@
-/* sim queues|jobs|cells random|crashes FIRST_SEED COUNT
+/* sim SCENARIO random|kills FIRST_SEED COUNT
  *
- * "random" draws each seed's faults by chance. "crashes" runs each seed once for every one of its
- * commands, and kills whoever issues that command. With SIM_TRACE set, it prints every command. */
-#include "sim.h"
+ * Runs the real core as several clients, on a simulated clock, network and server. "random" draws
+ * each seed's faults by chance. "kills" runs each seed once for every one of its commands, and
+ * kills whoever is about to send that command.
+ *
+ * It stops at the first run that breaks a promise, unless the variable SIM_GO_ON is set. With
+ * SIM_TRACE set, it prints every command. */
+#include "cast.h"
+#include "network.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,64 +16,65 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The exit status of a run that ended before the command at which it was to crash. */
+typedef void scenario(void);
+
+/* The exit status of a run that ended before the command at which it was to kill. */
 enum { RAN_OUT = 3 };
 
-static void draw_faults(uint64_t crash_at) {
-    static const double stalls[] = {0.3, 0.9, 2, 5};
-    sim_rules = (sim_faults){
-        .has_cas = sim_chance(800), .pipelines = sim_chance(500), .crash_at = crash_at};
-    if (crash_at)
-        return;
-    if (sim_chance(700)) {
-        sim_rules.stalls = 1 + (unsigned)sim_below(30);
-        sim_rules.longest_stall = stalls[sim_below(sizeof stalls / sizeof *stalls)];
-    }
-    sim_rules.crashes = sim_chance(300) ? 1 + (unsigned)sim_below(5) : 0;
-    sim_rules.cuts = sim_chance(200) ? 1 + (unsigned)sim_below(30) : 0;
+static scenario *find_scenario(const char *name) {
+    static const struct {
+        const char *name;
+        scenario *play;
+    } scenarios[] = {{"queues", sim_queues}, {"packs", sim_packs}, {"delays", sim_delays},
+                     {"jobs", sim_jobs},     {"cells", sim_cells}, {"locks", sim_locks}};
+    for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
+        if (strcmp(scenarios[i].name, name) == 0)
+            return scenarios[i].play;
+    sim_fail("no such scenario");
 }
 
 /* Each run has a process to itself, as its dead actors free nothing. */
-static int run(void (*scenario)(void), uint64_t seed, uint64_t crash_at) {
+static int run(scenario *play, uint64_t seed, uint64_t fatal_step) {
+    (void)fflush(stdout);
     const pid_t child = fork();
     if (child == 0) {
-        sim_seed(seed);
-        draw_faults(crash_at);
-        scenario();
-        (void)fflush(stdout);
-        _Exit(sim_mortal_commands() < crash_at ? RAN_OUT : EXIT_SUCCESS);
+        sim_tally("runs", 1);
+        sim_start(seed, sim_network);
+        sim_draw_circumstances(fatal_step);
+        play();
+        sim_tally("faults", sim_struck(~0U));
+        _Exit(fatal_step > 0 && sim_struck(SIM_BIT(SIM_KILL)) == 0 ? RAN_OUT : EXIT_SUCCESS);
     }
     int status = 0;
-    if (child < 0 || waitpid(child, &status, 0) < 0 || !WIFEXITED(status))
-        return EXIT_FAILURE;
-    return WEXITSTATUS(status);
+    if (child < 0 || waitpid(child, &status, 0) < 0)
+        sim_fail("cannot fork");
+    if (!WIFEXITED(status))
+        printf("crash: signal %d", WTERMSIG(status));
+    const int outcome = WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
+    if (outcome == EXIT_FAILURE)
+        printf(fatal_step ? ", at seed %" PRIu64 ", step %" PRIu64 "\n" : ", at seed %" PRIu64 "\n",
+               seed, fatal_step);
+    return outcome;
 }
 
 int main(int count, char **arguments) {
     if (count != 5)
-        return EXIT_FAILURE;
-    void (*scenario)(void) = strcmp(arguments[1], "queues") == 0 ? sim_queue_scenario
-                             : strcmp(arguments[1], "jobs") == 0 ? sim_job_scenario
-                                                                 : sim_cell_scenario;
-    const bool crashing = strcmp(arguments[2], "crashes") == 0;
+        sim_fail("usage: sim SCENARIO random|kills FIRST_SEED COUNT");
+    scenario *play = find_scenario(arguments[1]);
+    const bool kills = strcmp(arguments[2], "kills") == 0;
     const uint64_t first = strtoull(arguments[3], NULL, 10);
     const uint64_t seeds = strtoull(arguments[4], NULL, 10);
-    uint64_t runs = 0;
-    sim_tracing = getenv("SIM_TRACE") != NULL;
+    bool has_failed = false;
+    sim_open_tallies();
 
     for (uint64_t seed = first; seed < first + seeds; seed++) {
-        uint64_t crash_at = 0;
-        int status = EXIT_SUCCESS;
-        do {
-            crash_at += crashing;
-            status = run(scenario, seed, crash_at);
-            runs++;
-        } while (crashing && status == EXIT_SUCCESS);
-        if (status != EXIT_SUCCESS && status != RAN_OUT) {
-            printf("failed at seed %" PRIu64 ", crash at command %" PRIu64 "\n", seed, crash_at);
+        int outcome = run(play, seed, kills ? 1 : 0);
+        for (uint64_t step = 2; kills && outcome == EXIT_SUCCESS; step++)
+            outcome = run(play, seed, step);
+        has_failed |= outcome == EXIT_FAILURE;
+        if (has_failed && !getenv("SIM_GO_ON"))
             return EXIT_FAILURE;
-        }
     }
-    printf("%" PRIu64 " runs\n", runs);
-    return EXIT_SUCCESS;
+    sim_print_tallies();
+    return has_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

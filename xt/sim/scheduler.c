@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <ucontext.h>
 
 enum { STACK_SIZE = 1 << 19, STEPS_MAX = 5000000 };
@@ -19,7 +20,14 @@ typedef struct {
     void (*body)(void);
     bool has_started;
     jmp_buf resume;
+    char *locals;
 } coroutine;
+
+/* The core is compiled with its thread-local variables in one section, whose bounds the linker
+ * provides. Each actor gets its own copy of them. */
+extern char first_local[] __asm__("__start_sim_locals");
+extern char end_of_locals[] __asm__("__stop_sim_locals");
+static char *initial_locals;
 
 static coroutine coroutines[SIM_ACTORS_MAX];
 static char stacks[SIM_ACTORS_MAX][STACK_SIZE];
@@ -32,11 +40,29 @@ static uint64_t random_state;
 static uint64_t steps;
 static bool is_tracing;
 
+void *sim_allocate(size_t size) {
+    void *memory = malloc(size);
+    if (!memory)
+        sim_fail("out of memory");
+    return memory;
+}
+
+char *sim_copy(const char *bytes, size_t length) {
+    char *copy = sim_allocate(length + 1);
+    copy[length] = '\0';
+    return length ? memcpy(copy, bytes, length) : copy;
+}
+
+static size_t size_of_locals(void) {
+    return (uintptr_t)end_of_locals - (uintptr_t)first_local;
+}
+
 void sim_start(uint64_t seed, sim_events events) {
     random_state = seed * 0x2545f4914f6cdd1dU;
     other_events = events;
     is_tracing = getenv("SIM_TRACE") != NULL;
     now = 1000 + sim_up_to(1);
+    initial_locals = sim_copy(first_local, size_of_locals());
 }
 
 /* Reports */
@@ -62,7 +88,6 @@ void sim_fail(const char *format, ...) {
     va_start(arguments, format);
     vprintf(format, arguments);
     va_end(arguments);
-    printf("\n");
     (void)fflush(stdout);
     _Exit(EXIT_FAILURE);
 }
@@ -119,6 +144,7 @@ sim_actor *sim_spawn(void (*body)(void)) {
     coroutine *fresh = &coroutines[count];
     fresh->actor = (sim_actor){.number = count++, .wakes_at = now, .pace = sim_up_to(0.0003)};
     fresh->body = body;
+    fresh->locals = sim_copy(initial_locals, size_of_locals());
     return &fresh->actor;
 }
 
@@ -150,8 +176,19 @@ static void perform(void) {
     end_actor();
 }
 
+static void switch_locals(void) {
+    static const coroutine *owner;
+    if (owner == running)
+        return;
+    if (owner)
+        memcpy(owner->locals, first_local, size_of_locals());
+    memcpy(first_local, running->locals, size_of_locals());
+    owner = running;
+}
+
 static void run_until_it_waits(void) {
     static ucontext_t context;
+    switch_locals();
     if (_setjmp(scheduler) != 0)
         return;
     if (running->has_started)

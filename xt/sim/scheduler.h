@@ -48,6 +48,11 @@ bool sim_chance(unsigned in_1000);
 double sim_up_to(double seconds);
 #define SIM_ONE_OF(array) ((array)[sim_below(sizeof(array) / sizeof *(array))])
 
+void *sim_allocate(size_t size);
+
+/* A copy of the bytes, with a NUL after them. */
+char *sim_copy(const char *bytes, size_t length);
+
 /* Prints a line, if the variable SIM_TRACE is set. */
 void sim_trace(const sim_actor *actor, const char *format, ...) MQ_PRINTF(2);
 bool sim_is_tracing(void);

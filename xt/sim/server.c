@@ -22,19 +22,6 @@ static stored *buckets[BUCKETS];
 static uint64_t last_cas[SIM_SERVERS_MAX];
 static size_t in_class[SIM_SERVERS_MAX][CLASSES];
 
-void *sim_allocate(size_t size) {
-    void *memory = malloc(size);
-    if (!memory)
-        sim_fail("out of memory");
-    return memory;
-}
-
-char *sim_copy(const char *bytes, size_t length) {
-    char *copy = sim_allocate(length + 1);
-    copy[length] = '\0';
-    return length ? memcpy(copy, bytes, length) : copy;
-}
-
 bool sim_key_starts(const mq_key *key, const char *prefix) {
     return key->length >= strlen(prefix) && memcmp(key->bytes, prefix, strlen(prefix)) == 0;
 }

@@ -51,9 +51,4 @@ void sim_evict(bool (*may_go)(const mq_key *key));
 /* Drops all of a server's items, and starts its CAS ids again. */
 void sim_wipe(uint32_t server);
 
-void *sim_allocate(size_t size);
-
-/* A copy of the bytes, with a NUL after them. */
-char *sim_copy(const char *bytes, size_t length);
-
 #endif
