@@ -48,7 +48,7 @@ enum { TALLIES_MAX = 32 };
 static struct tally {
     const char *name;
     uint64_t count;
-} *tallies;
+} * tallies;
 
 void sim_open_tallies(void) {
     tallies = mmap(NULL, TALLIES_MAX * sizeof *tallies, PROT_READ | PROT_WRITE,

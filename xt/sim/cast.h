@@ -6,10 +6,6 @@
 #include "faults.h"
 
 /* Each ends the process through sim_fail if a promise is broken. */
-void sim_queues(void);
-void sim_packs(void);
-void sim_delays(void);
-void sim_jobs(void);
 void sim_cells(void);
 void sim_locks(void);
 

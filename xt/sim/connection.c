@@ -209,7 +209,8 @@ mq_status mq_connection_can_pipeline(mq_connection *link) {
 mq_status mq_connection_pipeline(mq_connection *link, const mq_store *stores, size_t count) {
     mq_status status = MQ_OK;
     for (size_t i = 0; i < count && status == MQ_OK; i++)
-        status = issue(link, &link->pipeline, write_command(MQ_SET, &stores[i].key, stores[i].item));
+        status =
+            issue(link, &link->pipeline, write_command(MQ_SET, &stores[i].key, stores[i].item));
     if (status == MQ_OK)
         sim_flush(link->pipeline.wire);
     return status;

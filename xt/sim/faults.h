@@ -35,7 +35,7 @@ typedef enum {
 typedef struct {
     uint32_t servers;
     uint64_t placement; /* seeds the hash that chooses a server */
-    bool has_proxy; /* which keeps only the commands for one key in order */
+    bool has_proxy;     /* which keeps only the commands for one key in order */
     bool pipelines;
     bool has_skew;
     double timeout;

@@ -16,6 +16,9 @@ static uint32_t limit = 1;
 static double held_until[SIM_ACTORS_MAX];
 static uint64_t fences[HOLDS_MAX]; /* in the order of the holds; 0 where there was none */
 static size_t holds;
+static uint64_t own_fence[SIM_ACTORS_MAX];
+static unsigned contenders; /* between asking for the lock and having released it */
+static uint64_t crowded_spells;
 
 static uint64_t updates_stored;
 static uint64_t updates_in_doubt;
@@ -41,12 +44,16 @@ static void note_hold(double asked_at) {
 /* True once the lock is held. `value` is for a cell, whose `version` is not NULL. */
 static bool acquire(mq_lock *lock, mq_cell_version *version, mq_visitor *visit, void *value) {
     mq_wait wait = mq_wait_for(PATIENCE);
+    crowded_spells += ++contenders > limit;
     for (;;) {
         const double asked_at = mq_now();
+        const uint64_t spells_before = contenders > limit ? UINT64_MAX : crowded_spells;
         const mq_status status = version ? mq_cell_open(lock, &wait, version, visit, value)
                                          : mq_lock_acquire(lock, &wait);
         if (sim_expect(status, "acquire") == MQ_BUSY)
             sim_fail("stranded: the lock stays busy");
+        if (status == MQ_AGAIN && crowded_spells == spells_before && sim_struck(~0U) == 0)
+            sim_fail("needless failure: the lock is busy while a seat is free");
         if (status == MQ_OK)
             note_hold(asked_at);
         if (status != MQ_AGAIN)
@@ -59,10 +66,16 @@ static bool acquire(mq_lock *lock, mq_cell_version *version, mq_visitor *visit, 
 static void release(mq_lock *lock) {
     held_until[sim_self()->number] = 0;
     sim_expect(mq_lock_release(lock), "release");
+    contenders--;
+}
+
+static bool is_fence(const mq_key *key) {
+    return sim_key_starts(key, "MQ:fence");
 }
 
 static void play(void (*daemon)(void), uint64_t daemons) {
-    sim_world.kinds &= ~SIM_DATA_LOSS;
+    sim_world.kinds &= ~SIM_BIT(SIM_RESTART);
+    sim_world.may_evict = is_fence;
     while (daemons-- > 0)
         sim_spawn_mortal(daemon);
     sim_run();
@@ -74,8 +87,12 @@ static void draw_fence(mq_lock *lock, size_t hold) {
     uint64_t fence = 0;
     if (sim_expect(mq_lock_fence(lock, &fence), "fence") != MQ_OK)
         return;
-    fences[hold] = fence;
-    for (size_t other = 0; other < holds && limit == 1; other++)
+    if (fence <= own_fence[sim_self()->number])
+        sim_fail("disorder: a process's own fence went back");
+    fences[hold] = own_fence[sim_self()->number] = fence;
+    if (limit > 1 || sim_struck(SIM_BIT(SIM_EVICTION)) > 0)
+        return;
+    for (size_t other = 0; other < holds; other++)
         if (other != hold && fences[other] && (other < hold) != (fences[other] < fence))
             sim_fail("disorder: a fence went back");
 }

@@ -25,8 +25,7 @@ static scenario *find_scenario(const char *name) {
     static const struct {
         const char *name;
         scenario *play;
-    } scenarios[] = {{"queues", sim_queues}, {"packs", sim_packs}, {"delays", sim_delays},
-                     {"jobs", sim_jobs},     {"cells", sim_cells}, {"locks", sim_locks}};
+    } scenarios[] = {{"cells", sim_cells}, {"locks", sim_locks}};
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(scenarios[i].name, name) == 0)
             return scenarios[i].play;

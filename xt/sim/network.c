@@ -13,7 +13,7 @@ typedef struct parcel {
     double latest; /* a stopped server does not add to a delay beyond this */
     bool is_answered;
     bool loses_reply;
-    unsigned owners;             /* the lane until it has landed, and the client until it has read */
+    unsigned owners; /* the lane until it has landed, and the client until it has read */
     struct parcel *next_in_lane; /* or in the client's buffer */
     struct parcel *next_to_read;
 } parcel;

@@ -23,7 +23,7 @@ typedef struct {
     char *locals;
 } coroutine;
 
-/* The core is compiled with its thread-local variables in one section, whose bounds the linker
+/* The core is compiled with its variables in one section, whose bounds the linker
  * provides. Each actor gets its own copy of them. */
 extern char first_local[] __asm__("__start_sim_locals");
 extern char end_of_locals[] __asm__("__stop_sim_locals");
@@ -115,7 +115,7 @@ double sim_up_to(double seconds) {
 /* Time and the process */
 
 pid_t mq_pid(void) {
-    return 1;
+    return (pid_t)running->actor.number + 1;
 }
 
 double mq_now(void) {
