@@ -117,6 +117,16 @@ is $mq->clear, 3, 'and can be cleared';
     $mq->clear;
 }
 
+{
+    my $usual = POSIX::SigAction->new;
+    POSIX::sigaction( POSIX::SIGUSR1, POSIX::SigAction->new($dying), $usual );
+    $mq->send( bless { number => 1 }, 'Alarming' );
+    local $Alarming::ARMED = 1;
+    is_deeply [ death_of( sub { $mq->recv } ), $mq->recv ], [ "signal\n", { number => 1 } ],
+        'a handler from sigaction is not taken for a broken message';
+    POSIX::sigaction( POSIX::SIGUSR1, $usual );
+}
+
 my $nosy = sub { $Alarming::ARMED = $mq->length };
 is interrupt( $nosy, sub { $mq->recv } )->{number}, 1,
     'a handler that uses the queue holds nothing up';

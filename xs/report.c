@@ -85,12 +85,24 @@ static void leave_pending(pTHX) {
     PERL_UNUSED_CONTEXT;
 }
 
+/* Perl keeps here whatever %SIG or POSIX::sigaction has set. */
+static bool may_have_signal_handler(pTHX) {
+    for (int number = 1; PL_psig_ptr && number < SIG_SIZE; number++)
+        if (PL_psig_ptr[number])
+            return true;
+    return false;
+}
+
+/* Perl's hook alone would not do: POSIX::sigaction's handlers pass it by, and Perl dies once 120
+ * signals are pending. Nor would the mask, which is too late for a signal that is pending already,
+ * and does not stop one from another thread. */
 void mqx_defer_signals(pTHX) {
-    sigset_t *outside = NULL;
-    Newx(outside, 1, sigset_t);
-    mq_block_signals(outside);
-    SAVEDESTRUCTOR_X(restore_signals, outside);
-    /* One that is pending already, or that another thread sends, gets past the mask. */
+    if (may_have_signal_handler(aTHX)) {
+        sigset_t *outside = NULL;
+        Newx(outside, 1, sigset_t);
+        mq_block_signals(outside);
+        SAVEDESTRUCTOR_X(restore_signals, outside);
+    }
     SAVEVPTR(PL_signalhook);
     PL_signalhook = leave_pending;
 }
