@@ -15,7 +15,14 @@ use Twemproxy qw(twemproxy_for);
 
 delete @ENV{qw(MEMQUEUE_USERNAME MEMQUEUE_PASSWORD)};
 my $dir = File::Temp->newdir;
-system(   "$Config{cc} -std=gnu11 -Isrc -o $dir/cases xt/client/*.c src/base/*.c src/client/*.c "
+
+# Older systems lack this header.
+mkdir "$dir/sys" or croak "mkdir: $!";
+open my $header, '>', "$dir/sys/random.h" or croak "open: $!";
+say {$header} '#error there is no such header';
+close $header or croak "close: $!";
+
+system(   "$Config{cc} -std=gnu11 -I$dir -Isrc -o $dir/cases xt/client/*.c src/base/*.c src/client/*.c "
         . '$(pkg-config --cflags --libs libmemcached) -pthread -ldl' ) == 0
     or croak 'the cases do not build';
 

@@ -1,7 +1,7 @@
 #include "base/system.h"
 
+#include <fcntl.h>
 #include <pthread.h>
-#include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -29,10 +29,14 @@ void mq_sleep(double seconds) {
     nanosleep(&pause, NULL);
 }
 
+/* Not every system has getentropy. In a chroot without the device, the time and the pid must do. */
 uint64_t mq_entropy(void) {
     uint64_t bits = 0;
-    if (getentropy(&bits, sizeof bits) != 0)
-        return mq_wall_microseconds() ^ ((uint64_t)getpid() << 44);
+    const int device = open("/dev/urandom", O_RDONLY | O_CLOEXEC);
+    if (device < 0 || read(device, &bits, sizeof bits) != sizeof bits)
+        bits = mq_wall_microseconds() ^ ((uint64_t)getpid() << 44);
+    if (device >= 0)
+        (void)close(device);
     return bits;
 }
 

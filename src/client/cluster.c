@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* On a full server, `incr` fails for the moment in which another client reads the counter. Twenty
  * tries span a few milliseconds, which outlasts such a read. */
@@ -22,11 +21,8 @@ enum { PADDING_MAX = 256 * MQ_PADDING };
 
 static void adopt_process(mq_cluster *cluster) {
     cluster->pid = mq_pid();
-    cluster->random = mq_entropy();
+    cluster->random = 0;
     cluster->first_session++;
-    memset(cluster->strays, 0, sizeof cluster->strays);
-    if (gethostname(cluster->host, sizeof cluster->host - 1) != 0)
-        cluster->host[0] = '\0';
 }
 
 /* One block holds the cluster, its servers and its runs of buckets. */
@@ -231,6 +227,8 @@ bool mq_cluster_is_readonly(const mq_cluster *cluster) {
 
 /* SplitMix64. */
 uint64_t mq_cluster_random(mq_cluster *cluster) {
+    if (cluster->random == 0)
+        cluster->random = mq_entropy();
     uint64_t bits = cluster->random += 0x9e3779b97f4a7c15U;
     bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
     bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;

@@ -11,7 +11,6 @@
 #include "client/signals.h"
 
 #define MQ_NAMESPACE_MAX 200
-#define MQ_STRAYS 256
 #define MQ_CLUSTER_TRIES 3
 
 typedef struct {
@@ -63,9 +62,7 @@ typedef struct {
 
     /* These start afresh in a forked child. */
     pid_t pid;
-    char host[MQ_HOST_SIZE];
-    uint64_t random;
-    uint64_t strays[MQ_STRAYS]; /* tokens of leases that may be ours, though nothing holds them */
+    uint64_t random; /* 0 until it is needed, as seeding takes system calls */
 
     mq_placement placement;
     uint64_t shape; /* 0 until it is asked for */
