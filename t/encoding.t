@@ -78,6 +78,14 @@ subtest 'JSON' => sub {
     is_deeply [ $server->item('json'), $cell->get ], [ '[1,2]', 0, [ 1, 2 ] ], 'a cell';
     like death_of( sub { $mq->send($hooked) } ), qr/encountered[ ]object.*\Q${\ __FILE__}\E/sx,
         'an object is refused';
+    my $infinity = 9**9**9;
+    like death_of( sub { $mq->send( { 'a\\' => $_ } ) } ), qr/infinite[ ]or[ ]NaN/x, "so is $_"
+        for $infinity, -$infinity, $infinity / $infinity;
+    like death_of( sub { $mq->send( chr hex ) } ), qr/beyond[ ]Unicode/x, "and U+$_"
+        for qw(D800 DFFF 110000 7FFFFFFF);
+    my $harmless = [ 'Inf', q{"NaN" \\}, 'info', "\x{d7ff}\x{e000}\x{10fffd}" ];
+    $mq->send($harmless);
+    is_deeply $mq->recv, $harmless, 'but not their neighbours';
 
     local $Hooked::ON_THAW = sub { fail 'Storable ran' };
     my @broken = ( nfreeze($hooked), 'bare words', 'null' );

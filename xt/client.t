@@ -8,6 +8,7 @@ use Config;
 use File::Temp ();
 use IO::Socket::INET;
 use lib        qw(t/lib xt/lib);
+use POSIX qw(WUNTRACED);
 use Test::More;
 use TestKit qw(eventually);
 use TestProxy;
@@ -74,6 +75,16 @@ is outcome_of( 'half-sent', $plain ), '0 stored',             'a half-sent write
     eventually( sub { $stalling->statistic('curr_connections') <= 2 } );
     cmp_ok $stalling->statistic('curr_items'), '<', $handed_to_system,
         'what had not reached a server at the timeout never does';
+}
+
+{
+    my $impatient = TestServer->new(qw(-o idle_timeout=1));
+    my $pid       = open my $output, '-|', "$dir/cases", 'idle', $impatient->address;
+    waitpid $pid // croak("cases: $!"), WUNTRACED;
+    eventually( sub { $impatient->statistic('idle_kicks') > 0 } );
+    kill 'CONT', $pid;
+    is readline($output), 'new session, counter 2', 'no request goes to a socket that was closed';
+    close $output or croak "cases: status $?";
 }
 
 my @backends = map { TestServer->new } 1 .. 2;

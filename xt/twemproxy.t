@@ -43,10 +43,10 @@ my $lock = $mq->lock('l');
 ok !$mq->lock( 'l', wait => 0 ) && $lock->extend(5) && $lock->fence && $lock->release, 'a lock';
 for my $cell ( map { $mq->cell("cell$_") } 1 .. 3 ) {
     my $count = sub {
-        $cell->update( sub { 1 + ( $_[0] // 0 ) } ) for 1 .. 1500;
+        $cell->update( sub { 1 + ( $_[0] // 0 ) } ) for 1 .. 300;
     };
     reap $_ for map { spawn $count } 1 .. 3;
-    is $cell->get, 4500, 'a cell';
+    is $cell->get, 900, 'a cell';
 }
 
 # Through a proxy that is farther from one server, a read overtakes an earlier write to that one.

@@ -4,6 +4,8 @@ use 5.014;
 use strict;
 use warnings;
 
+use MemQueue::Report;
+
 our $VERSION = '1.00';
 
 our @CARP_NOT = qw(JSON::PP MemQueue::Cell);
@@ -32,9 +34,18 @@ sub _json {
     return state $json = JSON::PP->new->utf8->allow_nonref->convert_blessed;
 }
 
+# JSON::PP writes infinities, NaN and characters outside Unicode, and then refuses to read them.
+# The words for those numbers are looked for outside of strings.
 sub to_json {
     my ($message) = @_;
-    return _json()->encode($message);
+    my $text = _json()->encode($message);
+    if ( $text =~ /\xed[\xa0-\xbf] | \xf4[\x90-\xbf] | [\xf5-\xff]/x ) {
+        MemQueue::Report::fail('JSON cannot hold a surrogate, or a character beyond Unicode');
+    }
+    if ( $text =~ /inf|nan/ix && $text =~ s/\\.//grx =~ s/"[^"]*"//grx =~ /inf|nan/ix ) {
+        MemQueue::Report::fail('JSON cannot hold a number that is infinite or NaN');
+    }
+    return $text;
 }
 
 sub from_json {
@@ -105,7 +116,8 @@ The bytes, or undef if they are broken. Dies as soon as they pass 64 MB.
 
 =head2 from_json, to_json
 
-The two halves of the C<json> serializer. The text is UTF-8.
+The two halves of the C<json> serializer. The text is UTF-8. C<to_json> dies on what
+C<from_json> could not read.
 
 =head2 load
 

@@ -145,9 +145,15 @@ static void leave_pool(mq_cluster *cluster) {
 
 void mq_cluster_enter(mq_cluster *cluster) {
     mq_block_signals(&cluster->signals_outside);
-    for (uint32_t i = 0; i < cluster->server_count; i++)
-        if (cluster->servers[i].share && !mq_pool_connection(cluster->servers[i].share))
+    for (uint32_t i = 0; i < cluster->server_count; i++) {
+        const mq_server *server = &cluster->servers[i];
+        if (!server->share)
+            continue;
+        if (mq_pool_connection(server->share))
+            mq_connection_notice_hang_up(server->link);
+        else
             leave_pool(cluster);
+    }
     if (cluster->pid != mq_pid())
         adopt_process(cluster);
     cluster->session = mq_cluster_session(cluster);
@@ -165,6 +171,7 @@ mq_status mq_cluster_link(mq_cluster *cluster, uint32_t server, mq_connection **
         if (!target->share)
             return mq_fail_memory(cluster);
         target->link = mq_pool_connection(target->share);
+        mq_connection_notice_hang_up(target->link);
         target->losses_before = mq_connection_losses(target->link);
     }
     *link = target->link;

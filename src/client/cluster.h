@@ -81,8 +81,8 @@ mq_cluster *mq_cluster_retain(mq_cluster *cluster);
 void mq_cluster_release(mq_cluster *cluster);
 
 /* Every core call that may reach a server goes between these two, which do not nest for one
- * cluster. They notice a fork or another thread, and hold signals back: libmemcached miscounts its
- * timeouts when it is interrupted. */
+ * cluster. They notice a fork, another thread or a server that has hung up. They also hold signals
+ * back: libmemcached miscounts its timeouts when it is interrupted. */
 void mq_cluster_enter(mq_cluster *cluster);
 void mq_cluster_leave(mq_cluster *cluster);
 

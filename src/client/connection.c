@@ -15,6 +15,10 @@ enum { REPLIES_OWED_MAX = 1024 };
  * many seconds at first, and twice as many each time, since a proxy never will. */
 static const double BINARY_RETRY_FIRST = 5;
 
+/* How often to ask the system whether the server has hung up, in seconds. It is far below any idle
+ * timeout, and far above the cost of asking. */
+static const double HANG_UP_CHECK_PERIOD = 0.1;
+
 struct mq_connection {
     const mq_endpoint *endpoint;
     const mq_caller *caller;
@@ -26,6 +30,7 @@ struct mq_connection {
     bool unconfirmed; /* a request without a reply was made after the last one with a reply */
     bool has_expiry;
     bool has_binary;
+    double hang_up_checked_at;
     double binary_retry_at;
     double binary_retry_pause;
     uint64_t losses;
@@ -92,6 +97,15 @@ static mq_status hang_up(mq_connection *link, mq_status status, const char *caus
     if (!timed_out)
         link->dialect = MQ_DIALECT_UNKNOWN;
     return status;
+}
+
+void mq_connection_notice_hang_up(mq_connection *link) {
+    const double now = mq_now();
+    if (now - link->hang_up_checked_at < HANG_UP_CHECK_PERIOD)
+        return;
+    link->hang_up_checked_at = now;
+    if (mq_wire_is_stale(&link->main))
+        hang_up(link, MQ_CUT, "the server closed the connection", false);
 }
 
 /* For a request that has no outcome but success. */

@@ -30,6 +30,10 @@ void mq_connection_serve(mq_connection *link, const mq_caller *caller);
 /* Closes at once, and drops what has not been sent or read. */
 void mq_connection_reset(mq_connection *link);
 
+/* Closes the connection if the server has done so while it was idle. The next request then goes to
+ * a new socket, instead of being lost or left in doubt. */
+void mq_connection_notice_hang_up(mq_connection *link);
+
 /* Rises whenever a socket is lost, or a quiet request may have been. */
 uint64_t mq_connection_losses(const mq_connection *link);
 

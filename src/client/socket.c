@@ -1,9 +1,9 @@
 #include "client/socket.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -49,7 +49,10 @@ int mq_socket_copy(int likely, uint16_t local_port, uint16_t peer_port) {
 }
 
 bool mq_socket_is_stale(int copy) {
-    return poll(&(struct pollfd){.fd = copy, .events = POLLIN}, 1, 0) > 0;
+    if (copy == MQ_NO_SOCKET)
+        return false;
+    const ssize_t waiting = recv(copy, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT);
+    return waiting == 0 || (waiting < 0 && errno != EAGAIN);
 }
 
 void mq_socket_limit_stall(int copy, unsigned milliseconds) {

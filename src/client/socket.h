@@ -14,7 +14,7 @@ int mq_socket_predict(void);
 /* A copy of the descriptor that connects these two ports, looked for at `likely` first. */
 int mq_socket_copy(int likely, uint16_t local_port, uint16_t peer_port);
 
-/* Whether the peer has closed a connection on which no reply is due. */
+/* Whether the peer has closed the connection, and left nothing to be read. */
 bool mq_socket_is_stale(int copy);
 
 /* Has the system break the connection once sent bytes have waited so long. 0 ends that. */

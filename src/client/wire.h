@@ -49,7 +49,7 @@ void mq_wire_do_without_cas(mq_wire *wire);
 bool mq_wire_is_open(const mq_wire *wire);
 bool mq_wire_is_binary(const mq_wire *wire);
 
-/* Whether the server has hung up. Only for a wire that is owed no reply. */
+/* Whether the server is known to have hung up. */
 bool mq_wire_is_stale(const mq_wire *wire);
 
 uint32_t mq_wire_replies_owed(const mq_wire *wire);

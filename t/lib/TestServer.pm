@@ -84,17 +84,23 @@ sub _on_loopback {
 # Any server: `$command` turns a port into its command line.
 sub launch {
     my ( $class, $command, %details ) = @_;
+    my $self = bless { %details, owner => $$, log => File::Temp->new }, $class;
     for ( 1 .. 5 ) {
-        my $self = bless { %details, owner => $$, port => free_port() }, $class;
+        $self->{port}    = free_port();
         $self->{command} = [ $command->( $self->{port} ) ];
         return $self if $self->_try_start;
     }
-    croak 'the server does not start: ' . join q{ }, $command->('PORT');
+    return $self->_give_up;
 }
 
 sub start {
     my ($self) = @_;
-    return $self->_try_start || croak "the server does not start: @{ $self->{command} }";
+    return $self->_try_start || $self->_give_up;
+}
+
+sub _give_up {
+    my ($self) = @_;
+    croak "the server does not start: @{ $self->{command} }\n", readline $self->{log};
 }
 
 sub _try_start {
@@ -106,6 +112,7 @@ sub _try_start {
         delete @ENV{qw(PATH IFS CDPATH ENV BASH_ENV TERM LD_PRELOAD)};
         local %ENV = ( %ENV, %{ $self->{environment} // {} } );
         open STDOUT, '>', File::Spec->devnull or POSIX::_exit(1);
+        open STDERR, '>', "$self->{log}"      or POSIX::_exit(1);
         exec {$program} $name, @arguments or POSIX::_exit(1);
     }
     for ( 1 .. 2000 ) {

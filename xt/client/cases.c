@@ -53,7 +53,8 @@ static size_t count_stored(const char *stem, size_t count) {
 static void set_quietly(const char *stem, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const mq_key key = key_for(stem, i);
-        must(mq_cluster_write_quietly(cluster, MQ_SET, &key, &(mq_item){.bytes = "1", .length = 1}));
+        must(
+            mq_cluster_write_quietly(cluster, MQ_SET, &key, &(mq_item){.bytes = "1", .length = 1}));
     }
 }
 
@@ -182,6 +183,21 @@ static void confirm(void) {
     _Exit(fflush(stdout));
 }
 
+/* Stops itself between two calls, so that the test can have the server hang up. */
+static void idle(void) {
+    const mq_key counter = key_for("counter", 0);
+    uint64_t value = 0;
+    warm_up();
+    const uint64_t session = mq_cluster_session(cluster);
+    mq_cluster_leave(cluster);
+    (void)raise(SIGSTOP);
+    mq_cluster_enter(cluster);
+    printf("%s session, ", mq_cluster_session(cluster) == session ? "same" : "new");
+    set_quietly("counter", 1);
+    must(mq_cluster_increment(cluster, &counter, 1, &value));
+    printf("counter %" PRIu64, value);
+}
+
 static const struct {
     const char *name;
     void (*run)(void);
@@ -190,6 +206,7 @@ static const struct {
     {"many-keys", many_keys}, {"quiet-requests", quiet_requests},
     {"edges", buffer_edges},  {"half-sent", half_sent},
     {"stalled", stalled},     {"confirm", confirm},
+    {"idle", idle},
 };
 
 int main(int count, char **arguments) {

@@ -11,9 +11,9 @@
 
 typedef struct {
     size_t bytes_sent;
-    size_t packets;    /* sends without MSG_MORE */
-    size_t waits;      /* times that a reply was read after something was sent */
-    size_t held_back;  /* of those, the ones after a send with MSG_MORE */
+    size_t packets;     /* sends without MSG_MORE */
+    size_t waits;       /* times that a reply was read after something was sent */
+    size_t held_back;   /* of those, the ones after a send with MSG_MORE */
     size_t stall_after; /* if set, so many more bytes are taken, and then one write times out */
     bool stalled;
 } traffic_log;
