@@ -4,154 +4,73 @@ use 5.014;
 use strict;
 use warnings;
 
-use Getopt::Long ();
-use MemQueue;
+use MemQueue::Command::Common qw(answer complain);
+use MemQueue::Command::Line;
 
 our $VERSION = '1.00';
 
 my $FAILURE = 2;
 
-# Each command: its own options, whether it takes more than a name, and what runs it.
-my %COMMAND = (
-    send   => { more    => 1,              run  => \&_send },
-    recv   => { options => [qw(max wait)], run  => \&_recv },
-    lock   => { options => [qw(ttl wait)], more => 1, run => \&_lock },
-    stats  => { options => ['json'],       run  => \&_stats },
-    length => { run     => \&_length },
-    clear  => { run     => \&_clear },
+# Each command is a function of the same name, in a module that is loaded only for it.
+my %MODULE_OF = (
+    lock => 'Lock',
+    recv => 'Recv',
+    send => 'Send',
+    map { $_ => 'Operate' } qw(clear length peek stats),
 );
 
 sub main {
     my (@arguments) = @_;
-    local $SIG{__WARN__} = \&_complain;
-    my $status = eval { _dispatch(@arguments) };
+    local $SIG{__WARN__} = \&complain;
+    my $status = eval {
+        _undo_perls_start( \@arguments );
+        _run( MemQueue::Command::Line::parse(@arguments) );
+    };
     return $status if defined $status;
-    _complain($@);
+    complain($@);
     return $FAILURE;
 }
 
-sub cause {
-    my ($error) = @_;
-    my $place = qr/[ ]at[ ](?!.*[ ]at[ ]).*[ ]line[ ]\d+.*[.]\n\z/x;
-    return "$error" =~ s/\AMemQueue:[ ]|$place|\s+\z//grx;
-}
-
-sub signals_to_catch {
-    return grep { ( $SIG{$_} // q{} ) ne 'IGNORE' } qw(ALRM HUP INT QUIT TERM USR1 USR2);
-}
-
-sub _complain {
-    my ($error) = @_;
-    print {*STDERR} 'memqueue: ', cause($error) =~ s/\s*\n\s*/ /grx, "\n";
+# Under PERL_UNICODE, Perl decodes the arguments. And if standard input is closed, the program's own
+# file takes its place, so that the manual would be read as input.
+sub _undo_perls_start {
+    my ($arguments) = @_;
+    utf8::encode($_) for grep { utf8::is_utf8($_) } @{$arguments};
+    return if ( fileno(*main::DATA) // -1 ) != 0;
+    open STDIN, '<', '/dev/null' or die "cannot open /dev/null: $!\n";
     return;
 }
 
-sub _misuse {
-    my ($problem) = @_;
-    die lcfirst( cause($problem) ) . "; see memqueue --help\n";
-}
-
-sub _dispatch {
-    my (@arguments) = @_;
-    my %options;
-    {
-        local $SIG{__WARN__} = \&_misuse;
-        Getopt::Long::Configure(qw(permute no_getopt_compat));
-        Getopt::Long::GetOptionsFromArray( \@arguments, \%options,
-            qw(servers=s namespace=s max=s wait=s ttl=s json help|h version) );
-    }
-    return _print("memqueue $VERSION\n") if $options{version};
-    return _help()                       if $options{help};
-
-    my ( $verb, $name, @rest ) = @arguments;
-    my $command = $COMMAND{ $verb // _misuse('no command given') }
-        // _misuse("unknown command '$verb'");
-    my %allowed = map { $_ => 1 } qw(servers namespace), @{ $command->{options} // [] };
-    _misuse("$verb has no option --$_") for grep { !$allowed{$_} } sort keys %options;
-    _misuse("$verb needs a name")                if !defined $name;
-    _misuse("$verb takes one name, and no more") if @rest && !$command->{more};
-    return $command->{run}->( $name, \%options, @rest );
+sub _run {
+    my ( $verb, $options, @operands ) = @_;
+    return answer("memqueue $VERSION\n") if $options->{version};
+    return answer( _help($verb) )        if $options->{help};
+    require "MemQueue/Command/$MODULE_OF{$verb}.pm";    ## no critic (RequireBarewordIncludes)
+    return "MemQueue::Command::$MODULE_OF{$verb}"->can($verb)->( $options, @operands );
 }
 
 sub _help {
+    my ($verb) = @_;
+    return _manual( 'SYNOPSIS', 'OPTIONS', 'EXIT STATUS' ) if !defined $verb;
+    my ($form)   = _manual('SYNOPSIS') =~ /^([ ]+memqueue[ ]$verb[ ].*\n(?:[ ]+\[.*\n)*)/mx;
+    my ($indent) = $form               =~ /\A([ ]+)/x;
+    return $form =~ s/^\Q$indent\E//gmrx, "\n",
+        _manual("COMMANDS/$verb") =~ s/\A.*\n|\n\K\n+\z//grx;
+}
+
+# These sections of the running program's POD, as plain text.
+sub _manual {
+    my (@sections) = @_;
     require Pod::Usage;
+    open my $output, '>', \my $text or die "cannot format the manual: $!\n";
     Pod::Usage::pod2usage(
         -verbose  => 99,
-        -sections => 'SYNOPSIS|COMMANDS|OPTIONS|EXIT STATUS',
+        -sections => \@sections,
         -exitval  => 'NOEXIT',
-        -output   => \*STDOUT,
+        -output   => $output,
     );
-    return 0;
-}
-
-sub _print {
-    my (@text) = @_;
-    print {*STDOUT} @text and close STDOUT or die "cannot write: $!\n";
-    return 0;
-}
-
-sub _connection {
-    my ( $options, %more ) = @_;
-    return ( $options->{servers} // (), { namespace => $options->{namespace}, %more } );
-}
-
-sub _queue {
-    my ( $name, $options ) = @_;
-    return MemQueue->new( $name, _connection( $options, utf8 => 0 ) );
-}
-
-sub _send {
-    my ( $name, $options, @messages ) = @_;
-    require MemQueue::Command::Send;
-    return MemQueue::Command::Send::run( _queue( $name, $options ), @messages );
-}
-
-sub _recv {
-    my ( $name, $options ) = @_;
-    _misuse('--max must be a whole number above 0')
-        if ( $options->{max} // 1 ) !~ /\A0*[1-9]\d*\z/ax;
-    require MemQueue::Command::Recv;
-    return MemQueue::Command::Recv::run( _queue( $name, $options ), @{$options}{qw(max wait)} );
-}
-
-sub _lock {
-    my ( $name, $options, @command ) = @_;
-    _misuse('lock needs a command to run') if !@command;
-    my $ttl  = $options->{ttl} // 30;
-    my $lock = MemQueue::Lock->new( $name, _connection( $options, ttl => $ttl ) );
-    require MemQueue::Command::Lock;
-    if ( !$lock->acquire( defined $options->{wait} ? ( wait => $options->{wait} ) : () ) ) {
-        my $owner = $lock->owner;
-        _complain( "lock '$name' is busy"
-                . ( $owner ? ": pid $owner->{pid} on $owner->{host} has it" : q{} ) );
-        return 1;
-    }
-    return MemQueue::Command::Lock::run( $lock, $ttl, @command );
-}
-
-sub _length {
-    my ( $name, $options ) = @_;
-    my $queue = _queue( $name, $options );
-    local $SIG{__WARN__} = sub { _complain(@_) if !defined $queue->error };
-    my $length = $queue->length;
-    die $queue->error . "\n" if $length < 0;
-    return _print("$length\n");
-}
-
-sub _clear {
-    my ( $name, $options ) = @_;
-    return _print( _queue( $name, $options )->clear, "\n" );
-}
-
-sub _stats {
-    my ( $name, $options ) = @_;
-    my $stats = _queue( $name, $options )->stats;
-    if ( $options->{json} ) {
-        require JSON::PP;
-        return _print( JSON::PP->new->canonical->encode($stats), "\n" );
-    }
-    return _print( map { sprintf "%-8s %d\n", $_, $stats->{$_} }
-            qw(length reserved failed skipped) );
+    close $output or die "cannot format the manual: $!\n";
+    return $text;
 }
 
 1;
@@ -160,22 +79,16 @@ __END__
 
 =head1 NAME
 
-MemQueue::Command - The command line of memqueue
+MemQueue::Command - The memqueue program
 
 =head1 DESCRIPTION
 
 Internal to L<memqueue>.
 
-=head2 cause
-
-An error's text, without the place in the program.
-
 =head2 main
 
+    exit main(@ARGV);
+
 Runs a command line, and returns the exit status.
-
-=head2 signals_to_catch
-
-Those that users send to end a program, less any that it was started to ignore.
 
 =cut

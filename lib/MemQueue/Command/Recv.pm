@@ -4,112 +4,95 @@ use 5.014;
 use strict;
 use warnings;
 
-use IO::Poll   qw(POLLERR POLLHUP POLLOUT);
-use List::Util qw(min);
-use MemQueue::Command;
-use Scalar::Util qw(refaddr reftype);
+use List::Util                qw(max min);
+use MemQueue::Command::Common qw(end_by now queue signals_to_catch);
+use MemQueue::Command::Format;
+use MemQueue::Command::Output;
 
 our $VERSION = '1.00';
 
-my $LARGEST_BATCH = 256;
-my $BATCH_BYTES   = 2**16;    # what a pipe holds
-my $WAIT_SLICE    = 0.2;      # between looks at the output
+my $FOR_EVER   = 9**9**9;
+my $WAIT_SLICE = 0.2;       # how soon an idle wait notices that the reader has gone
 
-sub run {
-    my ( $queue, $max, $wait ) = @_;
-    $queue->recv_many( 0, wait => $wait //= 0 );    # checks the time
-    my $self = { queue => $queue, wait => $wait, poll => IO::Poll->new, printed => 0 };
-    binmode STDOUT;
-    $self->{poll}->mask( \*STDOUT => POLLOUT );
-    my @caught = MemQueue::Command::signals_to_catch();
+# A batch is what the reader gets through in this time, and at most twice the one before. That
+# bounds what a KILL, or a reader with a buffer of its own, can lose.
+my $BATCH_TIME    = 0.01;
+my $LARGEST_BATCH = 1024;     # a larger one is no faster
+my $BATCH_BYTES   = 2**20;    # nor is one with more bytes
+
+# From this size on, the reader is so fast that a wait for the server would show. The next batch is
+# then fetched while it reads.
+my $FAST_BATCH = 256;
+
+# A batch is only borrowed from the queue object, until the reader has read it.
+sub recv {
+    my ( $options, $name ) = @_;
+    my $queue  = queue( $name, $options );
+    my $output = MemQueue::Command::Output->new;
+    my $self   = { queue => $queue, output => $output, options => $options };
+
+    my $signal;
+    my @caught = signals_to_catch();
     local @SIG{qw(PIPE XFSZ)} = ('IGNORE') x 2;
-    local @SIG{@caught} = ( sub { $self->{signal} = $_[0] } ) x @caught;
+    local @SIG{@caught} = ( sub { $signal = $_[0]; $output->interrupt } ) x @caught;
 
-    my ( $batch, $left ) = ( 1, $max // 9**9**9 );
-    while ( $left > 0 ) {
-        my @messages = _take( $self, min( $batch, $left ) ) or last;
-        my $bytes    = _deliver( $self, \@messages ) // last;
-        $left -= @messages;
-        $batch = min( $LARGEST_BATCH, 4 * @messages, 1 + int $BATCH_BYTES * @messages / $bytes );
+    my $error = eval { _deliver($self); 1 } ? undef : $@;
+    _return_unread($self);
+    die $error if defined $error;    ## no critic (RequireCarping)
+    if ($signal) {
+        $queue->length;              # sends any deletes that wait for the next request
+        end_by($signal);
     }
-    if ( my $signal = $self->{signal} ) {
-        $queue->length;    # sends the last deletes
-        local $SIG{$signal} = 'DEFAULT';
-        kill $signal, $$;
-    }
-    return $self->{printed} || $self->{closed} ? 0 : 1;
+    return $self->{has_printed} || $output->is_closed ? 0 : 1;
 }
 
-sub _take {
+sub _deliver {
+    my ($self) = @_;
+    my ( $size, $left ) = ( 1, $self->{options}{max} // $FOR_EVER );
+    while ( $left > 0 ) {
+        my $batch = _borrow( $self, min( $size, $left ) ) or return;
+        my $text  = MemQueue::Command::Format::lines( $batch, $self->{options}{null} );
+        my $start = now();
+        @{$self}{qw(unread has_printed)} = ( $batch, 1 );
+        $self->{output}->put($text) or return;
+        my $writing = now() - $start;
+        $self->{queue}->_borrow_ahead( min( 2 * @{$batch}, $left ) ) if @{$batch} >= $FAST_BATCH;
+        $start = now();
+        $self->{output}->await_reader or return;
+        $self->{queue}->_keep( scalar @{ delete $self->{unread} } );
+
+        my $time   = max( $writing + now() - $start, $BATCH_TIME / 2 );
+        my $growth = min( $BATCH_TIME / $time, $BATCH_BYTES / length $text );
+        $size = max( 1, min( $LARGEST_BATCH, int $growth * @{$batch} ) );
+        $left -= @{$batch};
+    }
+    return;
+}
+
+# The next messages, or false if it is time to stop.
+sub _borrow {
     my ( $self, $count ) = @_;
-    my $left = $self->{wait};
-    while ( _await_output($self) ) {
+    my $left = $self->{options}{wait} // 0;
+    $left = $FOR_EVER if $left =~ /inf/ix;
+    while ( $self->{output}->await_room ) {
         my $slice    = min( $left, $WAIT_SLICE );
         my @messages = $self->{queue}->_borrow_many( $count, wait => $slice );
-        return @messages if @messages || $slice == 0;
+        return \@messages if @messages;
+        last              if $slice == 0;
         $left -= $slice;
     }
     return;
 }
 
-# False if it is time to stop.
-sub _await_output {
+# Each message that was not delivered whole goes to the back of the queue.
+sub _return_unread {
     my ($self) = @_;
-    my $poll = $self->{poll};
-    1 while !$self->{signal} && $poll->poll($WAIT_SLICE) <= 0;
-    $self->{closed} = 1 if $poll->events( \*STDOUT ) & ( POLLERR | POLLHUP );
-    return !$self->{signal} && !$self->{closed};
-}
-
-# Returns the bytes written; or undef, having sent back each message that was not written whole.
-sub _deliver {
-    my ( $self, $messages ) = @_;
-    my @lines   = map { ref($_) ? _json($_) : $_ } @{$messages};
-    my $text    = join "\n", @lines, q{};
-    my $written = 0;
-    my $problem;
-    while ( $written < length $text && !$problem && !$self->{closed} ) {
-        my $count = syswrite STDOUT, $text, length($text) - $written, $written;
-        $self->{closed} = 1    if !$count && $!{EPIPE};
-        $problem        = "$!" if !$count && !$!{EPIPE} && !$!{EINTR} && !$!{EAGAIN};
-        $written += $count // 0;
-        last if $written < length $text && !$problem && !_await_output($self);
+    if ( my $batch = $self->{unread} ) {
+        my $bytes = $self->{output}->bytes_delivered;
+        $self->{queue}->_keep( scalar grep { ( $bytes -= 1 + length ) >= 0 } @{$batch} );
     }
-    $self->{printed} ||= $written;
-    if ( $written == length $text ) {
-        $self->{queue}->_keep( scalar @lines );
-        return $written;
-    }
-    $self->{queue}->_keep( scalar grep { ( $written -= 1 + length ) >= 0 } @lines );
     $self->{queue}->_send_back;
-    die "cannot write: $problem\n" if $problem;
     return;
-}
-
-sub _json {
-    my ($reference) = @_;
-    require JSON::PP;
-    state $json = JSON::PP->new->utf8->canonical->allow_nonref->max_depth;
-    return $json->encode( scalar _plain( $reference, {} ) );
-}
-
-# Objects become their data, scalar references their value, and a cycle null.
-sub _plain {
-    my ( $value, $enclosing ) = @_;
-    my $type = reftype($value) // return $value;
-    return $value if JSON::PP::is_bool($value);
-    my $address = refaddr($value);
-    return if $enclosing->{$address};
-    local $enclosing->{$address} = 1;
-
-    no overloading;
-    no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
-    return [ map { scalar _plain( $_, $enclosing ) } @{$value} ] if $type eq 'ARRAY';
-    return { map { $_ => scalar _plain( $value->{$_}, $enclosing ) } keys %{$value} }
-        if $type eq 'HASH';
-    return $type eq 'REGEXP'
-        ? scalar re::regexp_pattern($value)
-        : scalar _plain( ${$value}, $enclosing );
 }
 
 1;
@@ -124,8 +107,8 @@ MemQueue::Command::Recv - memqueue recv
 
 Internal to L<memqueue>.
 
-=head2 run
+=head2 recv
 
-    my $status = run( $queue, $max, $wait );
+    my $status = recv( $options, $name );
 
 =cut

@@ -4,72 +4,76 @@ use 5.014;
 use strict;
 use warnings;
 
-use MemQueue::Command;
+use MemQueue::Command::Common qw(cause given_options queue);
+use MemQueue::Command::Input;
 
 our $VERSION = '1.00';
 
-my $READ_SIZE    = 2**18;
-my $LONGEST_LINE = 2**27;
-
-sub run {
-    my ( $queue, @messages ) = @_;
-    return _stream($queue) if !@messages;
-    _send( $queue, \@messages, 'message', 0 );
-    return 0;
-}
-
-# Each read takes what has arrived, so a slow pipe's lines are not held back.
-sub _stream {
-    my ($queue) = @_;
-    my ( $pending, $sent ) = ( q{}, 0 );
-    binmode STDIN;
-    while (1) {
-        my $read = sysread STDIN, $pending, $READ_SIZE, length $pending;
-        next                                             if !defined $read && _await_input();
-        die "cannot read: $!; lines 1-$sent were sent\n" if !defined $read;
-        if ( $read && index( $pending, "\n", length($pending) - $read ) < 0 ) {
-            next if length $pending <= $LONGEST_LINE;
-            die 'line ' . ( $sent + 1 ) . " is too large; it and all after it were not sent\n";
-        }
-
-        $pending =~ s/\A\xef\xbb\xbf//x if !$sent;
-        my @lines = index( $pending, "\r" ) < 0 ? split /\n/x, $pending, -1 : split /\r?\n/x,
-            $pending, -1;
-        $pending = $read || !length $lines[-1] ? pop @lines : q{};
-        _send( $queue, \@lines, 'line', $sent );
-        $sent += @lines;
-        last if !$read;
+sub send {
+    my ( $options, $name, @messages ) = @_;
+    my $self = {
+        queue => queue( $name, $options, given_options( $options, 'packed' ) ),
+        delay => 0 + ( $options->{delay} // 0 ),
+        unit  => @messages || $options->{null} ? 'message' : 'line',
+        sent  => 0,
+    };
+    if (@messages) {
+        _send_batch( $self, \@messages );
+        return 0;
     }
+    my $input = MemQueue::Command::Input->new( $options->{null} );
+    while ( my $batch = eval { $input->next_batch } ) {
+        _send_batch( $self, $batch );
+    }
+    _fail( $self, $@, 'not sent', $self->{sent} + 1 ) if $@;
     return 0;
 }
 
-# The input may have been left non-blocking.
-sub _await_input {
-    return $!{EINTR} if !$!{EAGAIN};
-    vec( my $readable = q{}, fileno STDIN, 1 ) = 1;
-    select $readable, undef, undef, undef;    ## no critic (ProhibitSleepViaSelect)
-    return 1;
+sub _send_batch {
+    my ( $self, $messages ) = @_;
+    my $queue = $self->{queue};
+    if ( $self->{delay} ) {
+        for my $message ( @{$messages} ) {
+            eval { $queue->send( $message, delay => $self->{delay} ); 1 }
+                or _fail_to_store( $self, $@, $self->{sent} + 1 );
+            $self->{sent}++;
+        }
+        return;
+    }
+    eval { $queue->send_many( @{$messages} ); 1 }
+        or _fail_to_store( $self, $@, _unsent_numbers( $self, $messages ) );
+    $self->{sent} += @{$messages};
+    return;
 }
 
-sub _send {
-    my ( $queue, $messages, $unit, $before ) = @_;
-    return if eval { $queue->send_many( @{$messages} ); 1 };
-    my $cause = MemQueue::Command::cause($@);
-
-    # What is unsent is the end of the batch, but for a few that a filling server may have taken.
-    my ( @unsent, @numbers ) = $queue->unsent;
+# What is unsent is the end of the batch, except that a filling server may take some messages after
+# it has refused one. Returns the numbers of such earlier ones, and then where that end begins.
+sub _unsent_numbers {
+    my ( $self, $messages ) = @_;
+    my @unsent = $self->{queue}->unsent;
+    my @numbers;
     for my $index ( reverse 0 .. $#{$messages} ) {
         next if !@unsent || $messages->[$index] ne $unsent[-1];
         pop @unsent;
-        unshift @numbers, $before + $index + 1;
+        unshift @numbers, $self->{sent} + $index + 1;
     }
-    my $rest = $before + @{$messages} + 1;
-    $rest = pop @numbers while @numbers && $numbers[-1] == $rest - 1;
-    my $which = join q{, }, map( { "$unit $_" } @numbers ), "$unit $rest and all after it";
-    my $count = $rest - 1 - @numbers;
-    die "$cause; $count sent; "
-        . ( $cause =~ /\Arefused/x ? 'not sent' : 'not known to be sent' )
-        . ": $which\n";
+    my $end = $self->{sent} + @{$messages} + 1;
+    $end = pop @numbers while @numbers && $numbers[-1] == $end - 1;
+    return ( @numbers, $end );
+}
+
+sub _fail_to_store {
+    my ( $self, $error, @numbers ) = @_;
+    my $verdict = $self->{queue}->_was_refused ? 'not sent' : 'not known to be sent';
+    return _fail( $self, $error, $verdict, @numbers );
+}
+
+sub _fail {
+    my ( $self, $error, $verdict, @numbers ) = @_;
+    my $cause = cause($error);
+    my $count = $numbers[-1] - @numbers;
+    my $which = join q{, }, map { "$self->{unit} $_" } @numbers;
+    die "$cause; $count sent; $verdict: $which and all after it\n";
 }
 
 1;
@@ -84,8 +88,8 @@ MemQueue::Command::Send - memqueue send
 
 Internal to L<memqueue>.
 
-=head2 run
+=head2 send
 
-    my $status = run( $queue, @messages );
+    my $status = send( $options, $name, @messages );
 
 =cut
