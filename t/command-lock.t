@@ -9,6 +9,7 @@ use POSIX qw(SIGKILL SIGTERM);
 use Test::More;
 use TestCommand qw(fails feed memqueue perl_command start);
 use TestKit     qw(eventually memcached_or_skip now);
+use TestProxy;
 
 my $server = memcached_or_skip();
 local $ENV{MEMQUEUE_SERVERS} = $server->address;
@@ -102,6 +103,15 @@ subtest 'a server that stalls while the lock is asked for' => sub {
     $server->resume;
     fails $result, q{(lock 'stalled')};
     is memqueue(qw(lock --wait 2 stalled echo ran))->[1], "ran\n", 'does not keep it busy';
+
+    my $proxy = TestProxy->new($server);
+    $proxy->lose_reply_to( 'add', silent => 1 );
+    my $asker = start( '--servers', $proxy->address, qw(lock unanswered echo ran) );
+    ok eventually( sub { owner_of('unanswered') } ), 'a lock that is granted unheard';
+    $asker->signal('KILL');
+    $asker->finish;
+    is memqueue(qw(lock --wait 10 unanswered echo ran))->[1], "ran\n",
+        'to an asker that is killed is soon free';
 };
 
 done_testing;

@@ -19,9 +19,12 @@ my $BUSY            = 1;
 
 sub lock {
     my ( $options, $name, @command ) = @_;
-    my $ttl      = max( $options->{ttl} // $DEFAULT_TTL, $SHORTEST_TTL );
-    my %limit    = given_options( $options, 'limit' );
-    my $settings = settings( $options, ttl => $ttl, %limit );
+    my $ttl   = max( $options->{ttl} // $DEFAULT_TTL, $SHORTEST_TTL );
+    my %limit = given_options( $options, 'limit' );
+
+    # The lock is won for a moment only, and then extended. So if we die while a stalled server has
+    # our request, what it grants later runs out soon.
+    my $settings = settings( $options, ttl => $SHORTEST_TTL, %limit );
     my $lock     = MemQueue::Lock->new( $name, $settings );
     my $self     = { lock => $lock, name => $name, ttl => $ttl, hold_until => 0 };
 
