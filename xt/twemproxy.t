@@ -8,6 +8,7 @@ use Test::More;
 use TestCrowd qw(flawless run_crowd);
 use TestKit   qw(death_of drain name reap spawn warnings_of);
 use TestProxy;
+use Time::HiRes qw(sleep);
 use Twemproxy qw(twemproxy_for);
 
 my @backends = map { TestServer->new } 1 .. 3;
@@ -53,15 +54,24 @@ for my $cell ( map { $mq->cell("cell$_") } 1 .. 3 ) {
 my $far_backend = TestProxy->new( $backends[0] );
 $far_backend->latency(0.002);
 my $far_proxy = twemproxy_for( $far_backend, @backends[ 1, 2 ] );
-for my $key ( map { "shared$_" } 1 .. 4 ) {
-    my $count_through = sub {
-        my $cell = MemQueue::Cell->new( $key, $_[0]->address );
-        return spawn sub {
-            $cell->update( sub { 1 + ( $_[0] // 0 ) } ) for 1 .. 40;
-        };
+
+# The near client goes on for as long as the far one, and leaves it gaps in which to get the lock.
+for my $key ( map { "shared$_" } 1 .. 6 ) {
+    my ( $near, $far ) = map { MemQueue::Cell->new( $key, $_->address ) } $proxy, $far_proxy;
+    my $add_one = sub { 1 + ( $_[0] // 0 ) };
+    my $rival   = spawn sub {
+        my $updates = 0;
+        while ( !$mq->length ) {
+            $near->update($add_one);
+            $updates++;
+            sleep 0.001;
+        }
+        $updates;
     };
-    reap $_ for map { $count_through->($_) } $proxy, $far_proxy;
-    is $mq->cell($key)->get, 80, 'a cell behind two proxies';
+    my @deaths = grep { !eval { $far->update($add_one) } } 1 .. 15;
+    $mq->send('stop');
+    is_deeply [ 15 + reap($rival), @deaths ], [ $near->get ], 'a cell behind two proxies';
+    $mq->clear;
 }
 
 $mq->send_many( 1 .. 100 );
