@@ -98,7 +98,8 @@ subtest 'extra arguments' => sub {
     my $mq = MemQueue->new( 'q', $NOWHERE );
     for my $method (qw(send recv length)) {
         my @warnings = warnings_of sub { $mq->$method( undef, 'extra' ) };
-        like $warnings[0], qr/extra[ ]arguments[ ]to[ ]$method.*\Q${\ __FILE__}\E/x, "warn in $method";
+        like $warnings[0], qr/extra[ ]arguments[ ]to[ ]$method.*\Q${\ __FILE__}\E/x,
+            "warn in $method";
     }
 };
 

@@ -8,6 +8,7 @@ use if $Config{useithreads}, 'threads';
 use IO::Socket::INET;
 use lib 't/lib';
 use MemQueue;
+use POSIX ();
 use Test::More;
 use TestKit qw(death_of drain eventually memcached_or_skip name reap spawn);
 use TestProxy;
@@ -49,7 +50,12 @@ subtest sharing => sub {
         sub { use_all( $server->address, namespace => 'other:', select_timeout => 9 ) } ),
         0, 'so do locks and cells, whatever their options';
 
-    is connections_opened_by( sub { reap spawn sub { $queues[0]->length } } ), 1,
+    is connections_opened_by(
+        sub {
+            reap spawn sub { $queues[0]->length }
+        }
+        ),
+        1,
         'a child has its own';
     is connections_opened_by( sub { $queues[0]->length } ), 0, q{and leaves its parent's open};
 };
@@ -84,7 +90,11 @@ subtest timeouts => sub {
     my $proxy = TestProxy->new($server);
     my ( $hasty, $patient ) =
         map { MemQueue->new( name(), $proxy->address, { select_timeout => $_ } ) } 0.2, 30;
-    eventually( sub { eval { $_->send(1) } } ) for $patient, $hasty;
+    eventually(
+        sub {
+            return eval { $_->send(1) } // 0;
+        }
+    ) for $patient, $hasty;
     $proxy->latency(0.4);
     is $patient->length, 1, 'one object waits on a shared connection';
     like death_of( sub { $hasty->recv_wait(0) } ), qr/timed[ ]out/x, 'where another gives up';
@@ -104,7 +114,12 @@ subtest 'a server at its connection limit' => sub {
     like death_of( sub { $lock->acquire( wait => 0 ) } ), qr/too[ ]many[ ]open[ ]connections/x,
         'is named as the cause';
     @crowd = ();
-    ok eventually( sub { eval { $lock->acquire( wait => 0 ) } } ), 'and is used once it has room';
+    ok eventually(
+        sub {
+            return eval { $lock->acquire( wait => 0 ) } // 0;
+        }
+        ),
+        'and is used once it has room';
 };
 
 subtest 'a namespace' => sub {
@@ -114,6 +129,18 @@ subtest 'a namespace' => sub {
     is $proxy->fired, 0, 'is before every key, for a proxy that routes by it';
     ok death_of( sub { MemQueue->new( name(), $proxy->address )->send(1) } ) && $proxy->heal,
         'which refuses any other';
+};
+
+subtest 'closed standard streams' => sub {
+    my $own     = TestServer->new;
+    my $program = sub {
+        POSIX::close($_) for 0 .. 2;
+        my $mq = MemQueue->new( name(), $own->address );
+        $mq->send_many( 1, 2 );
+        return [ grep { POSIX::write( $_, "\n", 1 ) } 0 .. 2 ];
+    };
+    is_deeply reap( spawn $program ), [],
+        'do not become connections, where output would be commands';
 };
 
 done_testing;

@@ -47,8 +47,8 @@ my %receivers = (
     recv      => sub { $_[0]->recv },
     recv_wait => sub { $_[0]->recv_wait(1) },
     recv_many => sub { ( $_[0]->recv_many(5) )[0] },
-    peek      => sub { my ($next) = $_[0]->peek; $_[0]->clear; $next },
-    reserve   => sub { my $job    = $_[0]->reserve; $job->done; $job->body },
+    peek      => sub { my ($next) = $_[0]->peek;    $_[0]->clear; $next },
+    reserve   => sub { my $job    = $_[0]->reserve; $job->done;   $job->body },
 );
 
 subtest 'JSON' => sub {
@@ -96,8 +96,8 @@ subtest 'JSON' => sub {
 };
 
 subtest 'a serializer of your own' => sub {
-    my $encode = sub { my $text = join q{,}, @{ $_[0] }; undef $_[0]; $text };
-    my $decode = sub { $_[0] =~ s/\A!//x ? die "no good\n" : [ split /,/x, $_[0] ] };
+    my $encode = sub { my $text = join q{,}, @{ $_[0] };     undef $_[0]; $text };
+    my $decode = sub { die "no good\n" if $_[0] =~ s/\A!//x; [ split /,/x, $_[0] ] };
     my $mq     = fresh( serializer => [ $encode, $decode ], compress_threshold => 100 );
     for my $method ( sort keys %receivers ) {
         my @messages = ( [ 1, 2 ], ["\x{43f}"], [ 'a' x 500 ] );
@@ -158,10 +158,10 @@ subtest 'the limit on inflating' => sub {
 
 subtest 'unknown flags' => sub {
     my $mq = fresh();
-    plant $mq, 'text', 0x10000;
+    plant $mq, 'text',           0x10000;
     plant $mq, nfreeze($hooked), 0x10001;
     is_deeply [ $mq->peek(2) ], [ 'text', {} ], 'are ignored';
-    local $SIG{USR1}       = sub { die "signal\n" };
+    local $SIG{USR1} = sub { die "signal\n" };
     local $Hooked::ON_THAW = sub { kill 'USR1', $$ };
     is death_of( sub { $mq->recv_many(2) } ), "signal\n", 'a batch is left behind';
 

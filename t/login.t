@@ -20,28 +20,30 @@ SKIP: {
     bad_logins_are_reported( $server, %login );
 
     local @ENV{qw(MEMQUEUE_USERNAME MEMQUEUE_PASSWORD)} = @login{qw(username password)};
-    like death_of( sub { MemQueue->new( name(), $server->address, { username => q{} } )->send(1) } ),
+    like death_of( sub { MemQueue->new( name(), $server->address, { username => q{} } )->send(1) }
+        ),
         qr/needs[ ]a[ ]login/x, 'an empty username overrides the environment';
 }
 
-my @sets = map {
+sub writes_with {
+    my (%options) = @_;
     my $before = $open->statistic('cmd_set');
-    MemQueue::Lock->new( 'l', $open->address, $_ )->owner;
-    $open->statistic('cmd_set') - $before;
-} {}, \%login;
-is $sets[1], $sets[0], 'a server that asks for no login is sent none';
+    MemQueue::Lock->new( 'l', $open->address, \%options )->owner;
+    return $open->statistic('cmd_set') - $before;
+}
+is writes_with(%login), writes_with(), 'a server that asks for no login is sent none';
 
 for (
-    [ 'half a login',   qr/both/x,      { password => 'sesame' } ],
-    [ 'a NUL byte',     qr/NUL/x,       { %login, password => "sesame\0" } ],
+    [ 'half a login',   qr/both/x,        { password => 'sesame' } ],
+    [ 'a NUL byte',     qr/NUL/x,         { %login, password => "sesame\0" } ],
     [ 'a long one',     qr/255[ ]bytes/x, { %login, password => 'sesame' x 50 } ],
-    [ 'in the address', qr/username/x,  { servers => 'alice:sesame@' . $open->address } ],
+    [ 'in the address', qr/username/x,    { servers => 'alice:sesame@' . $open->address } ],
     )
 {
     my ( $what, $cause, $options ) = @{$_};
     my $error = death_of( sub { MemQueue->new( name(), $open->address, $options ) } );
-    ok $error =~ $cause && $error !~ /sesame/x, "$what: refused, without the password"
-        or diag $error;
+    like $error,   $cause,      "$what is refused";
+    unlike $error, qr/sesame/x, 'without the password';
 }
 
 done_testing;

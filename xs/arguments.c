@@ -1,7 +1,7 @@
 #include "arguments.h"
 
 #include "report.h"
-#include "client/key.h"
+#include "client/text.h"
 #include "lock/lease.h"
 
 void mqx_pin(pTHX_ SV *const *arguments, SSize_t count) {

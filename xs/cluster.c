@@ -14,14 +14,6 @@ static int free_cluster(pTHX_ SV *settings, MAGIC *magic) {
 
 static const MGVTBL cluster_magic = MQX_MAGIC(free_cluster);
 
-static SV *or_undef(pTHX_ SV **value) {
-    return value ? *value : &PL_sv_undef;
-}
-
-static NV number(pTHX_ SV *value) {
-    return SvOK(value) ? SvNV(value) : 0;
-}
-
 static mq_cluster *open_cluster(pTHX_ HV *settings) {
     SV *list = mqx_field(aTHX_ settings, "servers");
     if (!SvROK(list) || SvTYPE(SvRV(list)) != SVt_PVAV)
@@ -31,9 +23,9 @@ static mq_cluster *open_cluster(pTHX_ HV *settings) {
     mq_server_spec *servers =
         (mq_server_spec *)SvPVX(sv_2mortal(newSV(count * sizeof *servers + 1)));
     for (size_t i = 0; i < count; i++) {
-        servers[i].address = mqx_text(aTHX_ or_undef(aTHX_ av_fetch(pairs, (SSize_t)(2 * i), 0)));
-        servers[i].weight =
-            (uint32_t)number(aTHX_ or_undef(aTHX_ av_fetch(pairs, (SSize_t)(2 * i + 1), 0)));
+        SV *address = *av_fetch(pairs, (SSize_t)(2 * i), TRUE);
+        SV *weight = *av_fetch(pairs, (SSize_t)(2 * i + 1), TRUE);
+        servers[i] = (mq_server_spec){mqx_text(aTHX_ address), (uint32_t)SvUV(weight)};
     }
     const mq_cluster_options options = {
         .servers = servers,

@@ -5,8 +5,8 @@
 #include "glue.h"
 #include "client/cluster.h"
 
-/* Objects that share their settings share their connections. The hash owns the cluster, which is
- * made on first use in each thread. Croaks if the settings cannot work. */
+/* Objects that share their settings share one cluster. The hash owns it, and makes it on first use
+ * in each thread. Croaks if the settings cannot work. */
 mq_cluster *mqx_cluster_of(pTHX_ HV *settings);
 
 #endif

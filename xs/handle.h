@@ -10,8 +10,7 @@ typedef struct mqx_handle mqx_handle;
 
 struct mqx_handle {
     HV *object;
-    HV *spec; /* what it is made from, again in each thread; its `settings` are MemQueue::Settings'
-               */
+    HV *spec; /* what each thread makes its handle from; holds the hash of `settings` */
     mq_cluster *cluster;
     mqx_codec codec;
     void (*pass_warnings)(pTHX_ mqx_handle *handle); /* NULL if the core object never warns */

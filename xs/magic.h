@@ -12,8 +12,7 @@
 int mqx_forget_pointer(pTHX_ MAGIC *magic, CLONE_PARAMS *parameters);
 int mqx_stay_behind(pTHX_ SV *replacement, MAGIC *magic);
 
-/* The new magic has no pointer yet. It keeps `companion`, which may be NULL, alive in its mg_obj.
- */
+/* The new magic has no pointer yet. Its mg_obj keeps `companion` alive, which may be NULL. */
 MAGIC *mqx_attach(pTHX_ HV *object, const MGVTBL *kind, HV *companion);
 
 /* Croaks if `object` is NULL or lacks the magic. Else keeps it alive until the statement ends. */

@@ -1,6 +1,6 @@
 #include "report.h"
 
-#include "client/cluster.h"
+#include "client/signals.h"
 
 /* The sub gets a stack of its own, as the code behind a tie does. A stray `last` or `goto` in it
  * then dies, instead of jumping out past the C code that called it. */

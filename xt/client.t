@@ -7,7 +7,7 @@ use Carp qw(croak);
 use Config;
 use File::Temp ();
 use IO::Socket::INET;
-use lib        qw(t/lib xt/lib);
+use lib   qw(t/lib xt/lib);
 use POSIX qw(WUNTRACED);
 use Test::More;
 use TestKit qw(eventually);
@@ -23,7 +23,8 @@ open my $header, '>', "$dir/sys/random.h" or croak "open: $!";
 say {$header} '#error there is no such header';
 close $header or croak "close: $!";
 
-system(   "$Config{cc} -std=gnu11 -I$dir -Isrc -o $dir/cases xt/client/*.c src/base/*.c src/client/*.c "
+system(
+    "$Config{cc} -std=gnu11 -I$dir -Isrc -o $dir/cases xt/client/*.c src/base/*.c src/client/*.c "
         . '$(pkg-config --cflags --libs libmemcached) -pthread -ldl' ) == 0
     or croak 'the cases do not build';
 
@@ -43,7 +44,7 @@ isnt shape( $_->[0] ), shape( $_->[1] ), "'$_->[0]' does not place keys like '$_
     for [ 'a=2 b=2', 'a b' ], [ 'a=2 b', 'a b=2' ], [ 'a b a', 'a a b' ];
 
 my $plain = TestServer->new;
-is outcome_of( 'order', $plain ), 1, 'memcached keeps order';
+is outcome_of( 'order',     $plain ), 1, 'memcached keeps order';
 is outcome_of( 'many-keys', $plain ), '3000 hits in 1 wait, 3000 with long keys', 'a large fetch';
 is outcome_of( 'quiet-requests', $plain ), '2 packets: 3 stored, counter 42, 0 left',
     'quiet requests leave with the next one';
@@ -53,7 +54,8 @@ is outcome_of( 'half-sent', $plain ), '0 stored',             'a half-sent write
 {
     local @ENV{qw(MEMQUEUE_USERNAME MEMQUEUE_PASSWORD)} = qw(alice sesame);
     my $sasl = TestServer->with_sasl(qw(alice sesame));
-    like outcome_of( 'many-keys', $sasl ), qr/\A3000[ ]hits.*[ ]3000[ ]with/x, 'SASL: a large fetch';
+    like outcome_of( 'many-keys', $sasl ), qr/\A3000[ ]hits.*[ ]3000[ ]with/x,
+        'SASL: a large fetch';
     like outcome_of( 'quiet-requests', $sasl ), qr/3[ ]stored,[ ]counter[ ]42,[ ]0[ ]left/x,
         'SASL: replies stay in step after deletes that miss';
     is outcome_of( 'edges', $sasl ), '0 wrong, 0 held back', 'SASL: no request waits in the system';
@@ -93,7 +95,8 @@ my $proxy    = twemproxy_for( $slow, $backends[1] );
 is outcome_of( 'order', $proxy ), 0, 'a proxy is not trusted to keep order';
 $slow->delay( 0.3, '^set [ ] confirmed' );
 is outcome_of( 'confirm', $proxy ), 'confirmed', 'quiet requests behind it are confirmed';
-my @stored = grep { defined } map { scalar $backends[ $_ % 2 ]->item( 'confirmed' . int $_ / 2 ) } 0 .. 39;
+my @stored =
+    grep { defined } map { scalar $backends[ $_ % 2 ]->item( 'confirmed' . int $_ / 2 ) } 0 .. 39;
 is scalar @stored, 20, 'only when all have run';
 
 my $lossy = TestProxy->new($plain);

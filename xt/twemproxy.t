@@ -9,11 +9,11 @@ use TestCrowd qw(flawless run_crowd);
 use TestKit   qw(death_of drain name reap spawn warnings_of);
 use TestProxy;
 use Time::HiRes qw(sleep);
-use Twemproxy qw(twemproxy_for);
+use Twemproxy   qw(twemproxy_for);
 
 my @backends = map { TestServer->new } 1 .. 3;
-my $proxy = twemproxy_for(@backends);
-my $mq = MemQueue->new( name(), $proxy->address );
+my $proxy    = twemproxy_for(@backends);
+my $mq       = MemQueue->new( name(), $proxy->address );
 
 is_deeply run_crowd(
     servers   => [ $proxy->address ],
@@ -68,7 +68,9 @@ for my $key ( map { "shared$_" } 1 .. 6 ) {
         }
         $updates;
     };
-    my @deaths = grep { !eval { $far->update($add_one) } } 1 .. 15;
+    my @deaths = grep {
+        !eval { $far->update($add_one) }
+    } 1 .. 15;
     $mq->send('stop');
     is_deeply [ 15 + reap($rival), @deaths ], [ $near->get ], 'a cell behind two proxies';
     $mq->clear;

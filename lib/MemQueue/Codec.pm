@@ -10,9 +10,9 @@ our $VERSION = '1.00';
 
 our @CARP_NOT = qw(JSON::PP MemQueue::Cell);
 
-my $INFLATED_MB  = 64;                      # a megabyte of gzip can stand for a gigabyte
+my $INFLATED_MB  = 64;                     # a megabyte of gzip can stand for a gigabyte
 my $INFLATED_MAX = $INFLATED_MB * 2**20;
-my $WORTHWHILE   = 0.8;                     # of the size, as in Cache::Memcached
+my $WORTHWHILE   = 0.8;                    # of the size, as in Cache::Memcached
 
 # Up to here, speed counts most. Beyond, size may decide whether a message fits memcached's 1 MB.
 my $FAST_MAX = 1_000_000;

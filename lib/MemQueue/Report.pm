@@ -39,7 +39,7 @@ sub caution {
 
 sub describe {
     my ($exception) = @_;
-    my $text = substr "$exception", 0, $LONGEST_REASON;
+    my $text        = substr "$exception", 0, $LONGEST_REASON;
     utf8::encode($text) if utf8::is_utf8($text);
     return $text =~ s/,?[ ]at[ ]\S+[ ]line[ ]\d+[^\n]*\n\z//rx =~ s/\s+\z//arx =~ tr/\0-\x1f/ /r;
 }

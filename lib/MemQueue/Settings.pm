@@ -201,8 +201,7 @@ A method's options. Dies on any other name.
     my $settings = parse( @servers, \%options );
 
 A constructor's servers and options as one hash of plain values, with C<servers> as a flat list of
-addresses and weights. The XS hangs the connections on that hash, so objects that share it share
-them, and a new thread can open its own.
+addresses and weights. Objects keep that hash, so that a new thread can reach the same servers.
 
 =head2 require_code
 

@@ -232,14 +232,19 @@ bool mq_cluster_is_readonly(const mq_cluster *cluster) {
     return cluster->readonly;
 }
 
-/* SplitMix64. */
-uint64_t mq_cluster_random(mq_cluster *cluster) {
-    if (cluster->random == 0)
-        cluster->random = mq_entropy();
-    uint64_t bits = cluster->random += 0x9e3779b97f4a7c15U;
+/* SplitMix64: the counter's step, and what turns a count into random bits. */
+static const uint64_t RANDOM_STEP = 0x9e3779b97f4a7c15U;
+
+static uint64_t scramble(uint64_t bits) {
     bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
     bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
     return bits ^ (bits >> 31);
+}
+
+uint64_t mq_cluster_random(mq_cluster *cluster) {
+    if (cluster->random == 0)
+        cluster->random = mq_entropy();
+    return scramble(cluster->random += RANDOM_STEP);
 }
 
 double mq_cluster_jitter(mq_cluster *cluster, double seconds) {
@@ -271,9 +276,8 @@ uint64_t mq_cluster_fingerprint(const mq_cluster *cluster) {
     for (size_t i = 0; i < cluster->placement.run_count; i++) {
         const mq_bucket_run run = cluster->placement.runs[i];
         const char *label = mq_cluster_server_label(cluster, run.server);
-        const uint64_t parts[] = {fingerprint, mq_digest((mq_text){label, strlen(label)}),
-                                  run.weight};
-        fingerprint = mq_digest((mq_text){(const char *)parts, sizeof parts});
+        fingerprint =
+            scramble(fingerprint + run.weight) ^ mq_digest((mq_text){label, strlen(label)});
     }
     return fingerprint;
 }

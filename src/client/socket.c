@@ -33,8 +33,11 @@ static bool connects(int descriptor, uint16_t local_port, uint16_t peer_port) {
            port_of(&peer) == peer_port;
 }
 
-int mq_socket_predict(void) {
-    const int lowest_free = open("/", O_RDONLY | O_CLOEXEC);
+int mq_socket_make_way(void) {
+    int lowest_free = MQ_NO_SOCKET;
+    do
+        lowest_free = open("/", O_RDONLY | O_CLOEXEC);
+    while (lowest_free >= STDIN_FILENO && lowest_free <= STDERR_FILENO);
     mq_socket_close(lowest_free);
     return lowest_free;
 }
@@ -44,8 +47,7 @@ int mq_socket_copy(int likely, uint16_t local_port, uint16_t peer_port) {
     for (int next = 0; !connects(descriptor, local_port, peer_port); descriptor = next++)
         if (next > likely + SEARCH_MARGIN)
             return MQ_NO_SOCKET;
-    /* Above the standard streams, which a daemon may have closed and may yet write to. */
-    return fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    return fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
 }
 
 bool mq_socket_is_stale(int copy) {

@@ -8,8 +8,10 @@
 
 #define MQ_NO_SOCKET (-1)
 
-/* The descriptor that the next new socket will get, unless another thread interferes. */
-int mq_socket_predict(void);
+/* Returns the descriptor that the next new socket will get, unless another thread interferes. First
+ * it plugs any standard stream that is closed: a socket in its place would send what the program
+ * prints to the server, as commands. */
+int mq_socket_make_way(void);
 
 /* A copy of the descriptor that connects these two ports, looked for at `likely` first. */
 int mq_socket_copy(int likely, uint16_t local_port, uint16_t peer_port);

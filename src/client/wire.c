@@ -42,10 +42,9 @@ static const memcached_instance_st *server_of(const mq_wire *wire) {
 }
 
 /* Asking for the size of the socket's buffer is the one call that connects and sends no request.
- * So the error of an address that refused, before another accepted, is not taken for a request's.
- */
+ * When a name's first address refuses, that error must not be taken for the request's own. */
 static memcached_return_t connect_now(mq_wire *wire, uint16_t port) {
-    const int likely = mq_socket_predict();
+    const int likely = mq_socket_make_way();
     if (memcached_behavior_get(wire->client, MEMCACHED_BEHAVIOR_SOCKET_SEND_SIZE) == 0) {
         const memcached_return_t code = memcached_last_error(wire->client);
         return code == MEMCACHED_SUCCESS ? MEMCACHED_CONNECTION_FAILURE : code;
@@ -234,8 +233,7 @@ memcached_return_t mq_wire_delete(mq_wire *wire, const mq_key *key, mq_reply_mod
     return code == MEMCACHED_SUCCESS ? exchange(wire, buffer_delete(wire, key, mode)) : code;
 }
 
-/* The library buffers a `set`. It sends `add` and `cas` at once, and reads a reply if one is due.
- */
+/* The library buffers a `set`. It sends `add` and `cas` at once, and reads any reply itself. */
 memcached_return_t mq_wire_write(mq_wire *wire, mq_verb verb, const mq_key *key,
                                  const mq_item *item, mq_reply_mode mode) {
     assert(verb == MQ_SET || mode != MQ_REPLY_LATER);
