@@ -3,22 +3,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool mq_buffer_append(mq_buffer *buffer, const void *bytes, size_t length) {
+/* Spares a small buffer its first few reallocations. */
+enum { SPARE_BYTES = 64 };
+
+void *mq_buffer_extend(mq_buffer *buffer, size_t length) {
     const size_t needed = buffer->length + length;
     if (needed > buffer->capacity || !buffer->bytes) {
-        const size_t capacity = needed + buffer->capacity / 2 + 64;
+        const size_t capacity = needed + buffer->capacity / 2 + SPARE_BYTES;
         char *grown = realloc(buffer->bytes, capacity);
         if (!grown) {
             buffer->incomplete = true;
-            return false;
+            return NULL;
         }
         buffer->bytes = grown;
         buffer->capacity = capacity;
     }
-    if (length > 0)
-        memcpy(buffer->bytes + buffer->length, bytes, length);
     buffer->length = needed;
-    return true;
+    return buffer->bytes + needed - length;
+}
+
+bool mq_buffer_append(mq_buffer *buffer, const void *bytes, size_t length) {
+    void *end = mq_buffer_extend(buffer, length);
+    if (end && length > 0)
+        memcpy(end, bytes, length);
+    return end != NULL;
 }
 
 void mq_buffer_clear(mq_buffer *buffer) {

@@ -13,6 +13,9 @@ typedef struct {
     bool incomplete; /* an append ran out of memory since the last clear */
 } mq_buffer;
 
+/* Makes the buffer longer, and returns the new part for the caller to fill. NULL if memory ran out. */
+void *mq_buffer_extend(mq_buffer *buffer, size_t length);
+
 bool mq_buffer_append(mq_buffer *buffer, const void *bytes, size_t length);
 void mq_buffer_clear(mq_buffer *buffer);
 void mq_buffer_free(mq_buffer *buffer);

@@ -12,6 +12,13 @@
 #define MQ_BATCH 256
 #define MQ_FETCH_MAX (MQ_BATCH + 2)
 
+/* The most messages in one call that sends, and in one claim of packed messages. */
+#define MQ_SEND_MAX 1024
+
+/* Flags of a stored message. The low bits say how it is encoded, which the core leaves alone. */
+#define MQ_FLAG_CALL 0x100U /* its sender waits for a result */
+#define MQ_FLAG_RESTORED 0x200U /* stored a second time in its slot, so perhaps delivered already */
+
 /* Expiry times are seconds from now up to 30 days. Anything above is a date, here one in 1970. */
 #define MQ_EXPIRY_MAX 2592000U
 #define MQ_EXPIRED (MQ_EXPIRY_MAX + 1)

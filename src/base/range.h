@@ -31,6 +31,21 @@ static inline bool mq_range_has(mq_range range, uint64_t slot) {
     return slot >= range.first && slot - range.first < range.count;
 }
 
+/* The slots that are in both. */
+static inline mq_range mq_range_overlap(mq_range a, mq_range b) {
+    return mq_range_between(mq_max(a.first, b.first) - 1, mq_min(mq_range_last(a), mq_range_last(b)));
+}
+
+/* The slot of a range that has the most trailing zero bits. It is any of the others, rounded up or
+ * down to a multiple of a power of two. So a key that is filed under it can be found from any slot
+ * of the range, in a few guesses. */
+static inline uint64_t mq_range_roundest(mq_range slots) {
+    uint64_t slot = mq_range_last(slots);
+    while ((slot & (slot - 1)) >= slots.first)
+        slot &= slot - 1;
+    return slot;
+}
+
 /* Removes up to `count` slots from the front, and returns them. */
 static inline mq_range mq_range_shift(mq_range *range, uint64_t count) {
     const mq_range front = {range->first, mq_min(count, range->count)};

@@ -1,4 +1,4 @@
-/* What a core call returns. A failure leaves its cause in the store's error text. */
+/* What a core call returns. After a failure, the cluster's error text has the cause. */
 #ifndef MQ_STATUS_H
 #define MQ_STATUS_H
 
@@ -6,18 +6,18 @@
 
 typedef enum {
     MQ_OK,
-    MQ_NONE,     /* no such key, message or job */
-    MQ_CONFLICT, /* an `add` or `cas` lost to another client's write */
+    MQ_NONE,     /* there is no such key, message or job */
+    MQ_CONFLICT, /* another client changed the key first, so this write did nothing */
     MQ_BUSY,     /* another client holds the lease */
-    MQ_AGAIN,    /* pause for as long as the mq_wait says, then call again */
+    MQ_AGAIN,    /* not finished: pause for as long as the mq_wait says, and call again */
 
     /* The server refused, and changed nothing. */
     MQ_TOO_LARGE,
     MQ_FULL,
 
-    /* The server did not answer: the request may take effect or not, even later. */
-    MQ_CUT, /* an old connection broke, and a new one may work */
-    MQ_DOWN,
+    /* The server did not answer. The request may have taken effect, or may do so later. */
+    MQ_CUT,  /* a connection that had worked broke, so a new one may work */
+    MQ_DOWN, /* it timed out, or no connection could be made */
 
     MQ_ERROR /* trying again will not help */
 } mq_status;

@@ -1,14 +1,15 @@
-/* Reading a queue's head and tail, and putting them right when they are not. */
+/* Keys that hold one number, above all a queue's head and tail. Reading them changes nothing. */
 #ifndef MQ_COUNTERS_H
 #define MQ_COUNTERS_H
 
-#include "queue/queue_state.h"
+#include "queue/keys.h"
 
 typedef struct {
     bool exists;
-    bool garbled;
+    bool garbled; /* it is not a number */
     uint64_t value;
     uint64_t cas;
+    uint32_t flags;
 } mq_counter;
 
 typedef struct {
@@ -16,21 +17,23 @@ typedef struct {
     mq_counter tail;
 } mq_counters;
 
-/* Fills an array of mq_counter. */
-mq_visitor mq_counter_keep;
+/* Has the next fetch fill in `counter`. */
+void mq_counter_ask(mq_cluster *cluster, const mq_key *key, mq_counter *counter);
 
-/* Brings the queue's view up to date, with tail <= head. `more`, if given, is fetched in the same
- * round trip, and so are the deletes of delivered slots. */
-mq_status mq_counters_read(mq_queue *queue, const mq_query *more);
+/* Sets a counter, unless it has changed since it was `seen`. On a server without CAS it sets it
+ * regardless. The flags are those of `seen`. `padding` is as for mq_cluster_write_padded. */
+mq_status mq_counter_replace(mq_cluster *cluster, const mq_key *key, const mq_counter *seen,
+                             uint64_t value, size_t padding);
 
-/* Notes where the tail stood before this process's own claim, if any. */
-void mq_counters_see_tail(mq_queue *queue, uint64_t tail);
+/* Adds to a count, which is created with `expiry` if it is not there. */
+mq_status mq_counter_add(mq_cluster *cluster, const mq_key *key, uint64_t step, uint32_t expiry);
 
-/* Drops all that rests on the counters having only risen. */
-void mq_counters_forget(mq_queue *queue);
+/* Fetches head and tail, with whatever else has been asked for. MQ_ERROR if one is garbled. */
+mq_status mq_counters_fetch(const mq_keys *keys, mq_counters *seen);
 
-static inline uint64_t mq_backlog(const mq_queue *queue) {
-    return mq_range_between(queue->view.tail, queue->view.head).count;
-}
+/* Both counters carry a random number in their flags, which `incr` preserves. It tells a queue from
+ * an earlier one of the same name. It is 0 if another kind of client wrote them. */
+uint32_t mq_counters_identity(const mq_counters *seen);
+uint32_t mq_counters_new_identity(mq_cluster *cluster);
 
 #endif

@@ -1,27 +1,29 @@
-/* Notes that clients leave each other about slots, and the count of those given up. */
+/* Marks: what clients tell each other about a range of empty slots. */
 #ifndef MQ_MARKS_H
 #define MQ_MARKS_H
 
-#include "queue/queue_state.h"
+#include "base/range.h"
+#include "queue/keys.h"
 
+/* In seconds: far longer than any sender that is still waited for, and short enough to tidy up. */
 #define MQ_MARK_LIFETIME 600U
 
 typedef enum {
     MQ_MARK_VOID, /* no message will ever be stored in these slots */
-    MQ_MARK_GONE  /* the holder of these tickets has stopped waiting */
+    MQ_MARK_GONE  /* the receiver that claimed these slots has stopped waiting for them */
 } mq_mark_kind;
 
-/* One key, however long the range. Ranges of one kind must not overlap. */
-mq_status mq_mark(mq_queue *queue, mq_mark_kind kind, mq_range slots);
+/* Writes one key, however long the range. Ranges of one kind must not overlap. */
+mq_status mq_mark(const mq_keys *keys, mq_mark_kind kind, mq_range slots);
 
-/* The marked range around `slot`; empty if there is none. */
-mq_status mq_mark_find(mq_queue *queue, mq_mark_kind kind, uint64_t slot, mq_range *marked);
+/* A search for the marks over some slots. */
+typedef struct {
+    mq_range slots;
+    bool *is_marked;       /* one for each slot; may be NULL */
+    mq_range around_first; /* the marked range that has the first slot; empty if there is none */
+} mq_mark_search;
 
-/* Sets `marked[i]` for each of at most MQ_BATCH slots that is in a marked range. */
-mq_status mq_mark_find_all(mq_queue *queue, mq_mark_kind kind, mq_range slots, bool *marked);
-
-/* Adds to the queue's `skipped`, and has the user warned. What the server cannot take now is added
- * with the next skip. */
-void mq_count_skipped(mq_queue *queue, uint64_t count);
+/* Has the next fetch fill in the search. */
+void mq_marks_ask(const mq_keys *keys, mq_mark_kind kind, mq_mark_search *search);
 
 #endif

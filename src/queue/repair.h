@@ -1,17 +1,30 @@
-/* Creating counters, rebuilding lost ones, and mending a tail that has passed the head. */
+/* Creating a queue's counters, rebuilding a lost one, and mending a tail that has passed the head.
+ * Any client that reads such counters repairs them, because whoever caused it may be dead. */
 #ifndef MQ_REPAIR_H
 #define MQ_REPAIR_H
 
+#include "base/range.h"
 #include "queue/counters.h"
+#include "queue/report.h"
 
-/* What one run of repairs has been through. Starts zeroed. */
+/* One run of repairs. The caller fills in the first group, and zeroes the rest. */
 typedef struct {
+    const mq_keys *keys;
+    mq_report *report;
+    uint64_t known_head; /* as this process last saw them; 0 if it never has */
+    uint64_t known_tail;
+    uint32_t known_identity;
+    uint64_t least_start; /* a new queue's numbers begin above this */
+
     unsigned rounds;
     double loss_seen_at;
     bool backed_off;
 } mq_repair;
 
-/* MQ_OK if the counters can be used as they now stand in `seen`; MQ_AGAIN to read them again. */
-mq_status mq_repair_counters(mq_queue *queue, mq_counters *seen, mq_repair *repair);
+bool mq_repair_is_needed(const mq_counters *seen);
+
+/* Takes one step. MQ_AGAIN means that the counters are to be read again, as another client may have
+ * been repairing them too. */
+mq_status mq_repair_step(mq_repair *repair, const mq_counters *seen);
 
 #endif

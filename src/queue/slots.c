@@ -1,101 +1,208 @@
 #include "queue/slots.h"
 
-#include "client/key.h"
+#include "client/fetch.h"
+#include "client/pipeline.h"
+#include "queue/pack.h"
+#include "queue/taken.h"
 
-/* A search starts small, as whatever it finds is transferred whole. */
+/* A search starts with few slots, because whatever it finds is transferred whole. */
 enum { FIRST_STRIDE = 8 };
 
-/* More messages a second than a queue is refilled with. */
-static const double REFILL_RATE = 200000;
-
-void mq_slots_key(mq_key *key, const mq_queue *queue, uint64_t slot) {
-    mq_key_slot(key, queue->cluster, &queue->slot_stem, slot);
+static void pack_key(mq_key *key, const mq_keys *keys, uint64_t filed_under) {
+    mq_keys_of_slot(key, keys, "pack", filed_under);
 }
 
-void mq_slots_companion(mq_key *key, const mq_queue *queue, const mq_key *stem, uint64_t slot) {
-    uint32_t server = 0;
-    if (queue->cluster->server_count > 1) {
-        mq_slots_key(key, queue, slot);
-        server = key->server;
+void mq_slots_pack_key(mq_key *key, const mq_keys *keys, mq_range pack) {
+    pack_key(key, keys, mq_range_roundest(pack));
+}
+
+uint64_t mq_slots_filed_under(mq_piece piece, uint64_t slot) {
+    return piece.pack.count ? mq_range_roundest(piece.pack) : slot;
+}
+
+/* Reading */
+
+static void ask_plain(const mq_keys *keys, mq_window *window, mq_range slots) {
+    for (uint64_t slot = slots.first; slot <= mq_range_last(slots); slot++) {
+        mq_key key;
+        mq_keys_slot(&key, keys, slot);
+        mq_ask(keys->cluster, &key, mq_window_keep_slot, window, slot);
     }
-    mq_key_numbered(key, stem, slot);
-    key->server = server;
 }
 
-mq_query mq_slots_query(const mq_queue *queue, mq_range slots, mq_key *keys, mq_visitor *visit,
-                        void *context) {
-    for (size_t i = 0; i < slots.count; i++)
-        mq_slots_key(&keys[i], queue, slots.first + i);
-    return (mq_query){keys, slots.count, visit, context};
+static void ask_pack(const mq_keys *keys, mq_window *window, uint64_t filed_under) {
+    mq_key key;
+    pack_key(&key, keys, filed_under);
+    mq_ask(keys->cluster, &key, mq_window_keep_pack, window, 0);
 }
 
-typedef struct {
-    size_t lowest;
-    size_t end;
-} extent;
-
-static void widen(void *context, uint64_t index, const mq_item *item) {
-    extent *found = context;
-    (void)item;
-    found->lowest = mq_min(found->lowest, index);
-    found->end = mq_max(found->end, index + 1);
+/* Finds every pack of `least` to `most` messages that reaches into the slots. `least` is a power of
+ * two, so such a pack is filed under a multiple of it: one among the slots, the first slot rounded
+ * down, or the last rounded up. */
+static void ask_packs(const mq_keys *keys, mq_window *window, mq_range slots, uint64_t least,
+                      uint64_t most) {
+    const uint64_t last = mq_range_last(slots);
+    uint64_t at = (slots.first - 1) / least * least;
+    for (uint64_t down = at; down > 0 && slots.first - down < most; down &= down - 1)
+        ask_pack(keys, window, down);
+    for (at += least; at <= last; at += least)
+        ask_pack(keys, window, at);
+    for (; at > last && at - last < most; at += at & -at)
+        ask_pack(keys, window, at);
 }
 
-mq_status mq_slots_stored(mq_queue *queue, mq_range slots, mq_range *stored) {
-    mq_key keys[MQ_BATCH];
-    extent found = {slots.count, 0};
-    const mq_query query = mq_slots_query(queue, slots, keys, widen, &found);
-    const mq_status status = mq_fetch_query(queue->cluster, &query, NULL);
-    *stored = (mq_range){slots.first + found.lowest, found.end ? found.end - found.lowest : 0};
-    return status;
+void mq_slots_ask(const mq_keys *keys, mq_window *window, mq_range slots) {
+    mq_window_open(window, slots, MQ_SLOT_EMPTY);
+    ask_plain(keys, window, slots);
+    ask_packs(keys, window, slots, MQ_PACK_MIN, MQ_PACK_MAX);
 }
 
-static mq_status leading_gap(mq_queue *queue, mq_range slots, mq_window *window, uint64_t *gap) {
-    if (!window) {
-        mq_range stored;
-        const mq_status status = mq_slots_stored(queue, slots, &stored);
-        *gap = stored.first - slots.first;
-        return status;
+void mq_slots_ask_guessing(const mq_keys *keys, mq_window *window, mq_range slots,
+                           uint64_t pack_size) {
+    mq_window_open(window, slots, MQ_SLOT_UNSEEN);
+    if (pack_size == 0) {
+        ask_plain(keys, window, slots);
+        return;
     }
-    mq_key keys[MQ_BATCH];
-    mq_window_cover(window, slots);
-    const mq_query query = mq_slots_query(queue, slots, keys, mq_window_keep, window);
-    const mq_status status = mq_fetch_query(queue->cluster, &query, NULL);
-    if (status != MQ_OK)
+    uint64_t least = MQ_PACK_MIN;
+    while (2 * least <= pack_size)
+        least *= 2;
+    ask_packs(keys, window, slots, least, pack_size);
+}
+
+mq_status mq_slots_arrived(const mq_keys *keys, mq_window *window, mq_status fetched) {
+    if (fetched == MQ_OK && mq_window_is_incomplete(window))
+        fetched = mq_fail_memory(keys->cluster);
+    if (fetched != MQ_OK)
         mq_window_clear(window);
-    *gap = mq_window_run(window, slots, MQ_SLOT_EMPTY);
+    return fetched;
+}
+
+/* The record of what is taken goes only after its pack has. So if the record is missing and the
+ * pack is still there afterwards, nothing had been taken. */
+static mq_status drop_taken(const mq_keys *keys, mq_window *window, mq_piece piece) {
+    mq_taken taken;
+    bool has_pack = true;
+    mq_status status = mq_taken_read(keys, piece.pack, &taken);
+    if (status == MQ_OK && !taken.exists) {
+        mq_key key;
+        mq_slots_pack_key(&key, keys, piece.pack);
+        mq_ask_exists(keys->cluster, &key, &has_pack);
+        status = mq_fetch(keys->cluster);
+    }
+    for (uint64_t slot = piece.slots.first; slot <= mq_range_last(piece.slots); slot++)
+        if (!has_pack || mq_taken_has(&taken, slot))
+            mq_window_drop(window, slot);
     return status;
 }
 
-mq_status mq_slots_gap(mq_queue *queue, mq_range slots, mq_window *window, uint64_t *gap) {
-    *gap = 0;
+mq_status mq_slots_read(const mq_keys *keys, mq_window *window, mq_range slots) {
+    mq_slots_ask(keys, window, slots);
+    mq_status status = mq_fetch(keys->cluster);
+    while (status == MQ_OK && slots.count > 0) {
+        const mq_piece piece = mq_window_next_piece(window, &slots);
+        if (piece.pack.count > 0)
+            status = drop_taken(keys, window, piece);
+    }
+    return mq_slots_arrived(keys, window, status);
+}
+
+mq_status mq_slots_find(const mq_keys *keys, mq_range slots, mq_range *stored) {
+    mq_window window = {0};
+    const mq_status status = mq_slots_read(keys, &window, slots);
+    *stored = mq_window_next_piece(&window, &slots).slots;
+    for (mq_piece piece; (piece = mq_window_next_piece(&window, &slots)).slots.count > 0;)
+        *stored = mq_range_between(stored->first - 1, mq_range_last(piece.slots));
+    mq_window_release(&window);
+    return status;
+}
+
+mq_status mq_slots_count_empty(const mq_keys *keys, mq_window *window, mq_range slots,
+                               uint64_t *count) {
+    *count = 0;
     for (uint64_t stride = FIRST_STRIDE; slots.count > 0; stride = mq_min(stride * 2, MQ_BATCH)) {
         const mq_range step = mq_range_shift(&slots, stride);
-        uint64_t empty = 0;
-        const mq_status status = leading_gap(queue, step, window, &empty);
-        *gap += empty;
+        mq_slots_ask(keys, window, step);
+        const mq_status status = mq_slots_arrived(keys, window, mq_fetch(keys->cluster));
+        const uint64_t empty = mq_window_run(window, step, MQ_SLOT_EMPTY);
+        *count += empty;
         if (status != MQ_OK || empty < step.count)
             return status;
     }
     return MQ_OK;
 }
 
-double mq_slots_time_to_reuse(uint64_t slot) {
-    return (double)slot / REFILL_RATE;
-}
+/* Removing */
 
-bool mq_slots_may_be_reused(const mq_queue *queue) {
-    const mq_range spent = queue->receiver.spent;
-    return spent.count > 0 && mq_now() - queue->view.tail_at > mq_slots_time_to_reuse(spent.first);
-}
-
-void mq_slots_delete_spent(mq_queue *queue) {
-    mq_receiver *receiver = &queue->receiver;
-    for (uint64_t i = 0; i < receiver->spent.count; i++) {
+static mq_status remove_plain(const mq_keys *keys, mq_range slots) {
+    mq_status status = MQ_OK;
+    for (uint64_t slot = slots.first; slot <= mq_range_last(slots) && status == MQ_OK; slot++) {
         mq_key key;
-        mq_slots_key(&key, queue, receiver->spent.first + i);
-        /* A server that is down must not hold up the others for the sake of its garbage. */
-        if (mq_cluster_delete_quietly(queue->cluster, &key) == MQ_DOWN)
-            receiver->spent.count = 0;
+        mq_keys_slot(&key, keys, slot);
+        status = mq_cluster_delete_quietly(keys->cluster, &key);
+        if (status == MQ_OK && keys->of_failed_queue) {
+            mq_keys_of_slot(&key, keys, MQ_KIND_REASON, slot);
+            status = mq_cluster_delete_quietly(keys->cluster, &key);
+        }
     }
+    return status;
+}
+
+/* Whoever takes the last part of a pack deletes it. */
+static mq_status remove_part(const mq_keys *keys, mq_piece piece, const mq_key *pack) {
+    bool was_last = false;
+    mq_status status = mq_taken_add(keys, piece.pack, piece.slots, &was_last);
+    if (status != MQ_OK || !was_last)
+        return status;
+    status = mq_cluster_delete(keys->cluster, pack);
+    return mq_failed(status) ? status : mq_taken_delete(keys, piece.pack);
+}
+
+mq_status mq_slots_remove(const mq_keys *keys, mq_piece piece) {
+    if (piece.pack.count == 0)
+        return remove_plain(keys, piece.slots);
+    mq_key pack;
+    mq_slots_pack_key(&pack, keys, piece.pack);
+    return piece.slots.count == piece.pack.count ? mq_cluster_delete_quietly(keys->cluster, &pack)
+                                                 : remove_part(keys, piece, &pack);
+}
+
+/* Writing */
+
+mq_status mq_slots_put(const mq_keys *keys, uint64_t slot, const mq_item *message) {
+    mq_key key;
+    mq_keys_slot(&key, keys, slot);
+    return mq_cluster_write(keys->cluster, MQ_SET, &key, message);
+}
+
+static mq_status copy_to_plain(const mq_keys *keys, const mq_window *window, mq_range slots) {
+    enum { AT_ONCE = 128 }; /* keeps this frame small */
+    const mq_status pipelines = slots.count > 1 ? mq_cluster_can_pipeline(keys->cluster) : MQ_NONE;
+    mq_status status = mq_failed(pipelines) ? pipelines : MQ_OK;
+    while (status == MQ_OK && slots.count > 0) {
+        mq_item messages[AT_ONCE];
+        mq_status results[AT_ONCE];
+        const mq_range step = mq_range_shift(&slots, AT_ONCE);
+        for (size_t i = 0; i < step.count; i++) {
+            mq_key key;
+            mq_keys_slot(&key, keys, step.first + i);
+            messages[i] = mq_window_item(window, step.first + i);
+            mq_stage(keys->cluster, &key, &messages[i], &results[i]);
+        }
+        status = mq_set_staged(keys->cluster, pipelines == MQ_OK);
+    }
+    return status;
+}
+
+mq_status mq_slots_unpack(const mq_keys *keys, const mq_window *window, mq_range slots) {
+    mq_status status = MQ_OK;
+    while (status == MQ_OK && slots.count > 0) {
+        const mq_piece piece = mq_window_next_piece(window, &slots);
+        if (piece.pack.count == 0)
+            continue;
+        status = copy_to_plain(keys, window, piece.slots);
+        if (status == MQ_OK)
+            status = mq_slots_remove(keys, piece);
+    }
+    return status;
 }

@@ -1,31 +1,47 @@
-/* Reading and deleting runs of a queue's slots. */
+/* Reading and removing the messages in a queue's slots. A message is either plain, in its slot's
+ * own key, or in a pack with its neighbours. Those who call these functions need not know which. */
 #ifndef MQ_SLOTS_H
 #define MQ_SLOTS_H
 
-#include "queue/queue_state.h"
+#include "queue/keys.h"
+#include "queue/window.h"
 
-void mq_slots_key(mq_key *key, const mq_queue *queue, uint64_t slot);
+/* The key of the pack that holds exactly these slots. */
+void mq_slots_pack_key(mq_key *key, const mq_keys *keys, mq_range pack);
 
-/* A private key about a slot, on that slot's server. */
-void mq_slots_companion(mq_key *key, const mq_queue *queue, const mq_key *stem, uint64_t slot);
+/* The number that a slot's message is filed under: its own, or its pack's. */
+uint64_t mq_slots_filed_under(mq_piece piece, uint64_t slot);
 
-/* A query for at most MQ_BATCH slots, whose keys it writes to `keys`. */
-mq_query mq_slots_query(const mq_queue *queue, mq_range slots, mq_key *keys, mq_visitor *visit,
-                        void *context);
+/* Has the next fetch fill the window with `slots`, in whichever form they are. */
+void mq_slots_ask(const mq_keys *keys, mq_window *window, mq_range slots);
 
-/* From the first to the last of at most MQ_BATCH slots that is stored; empty if none is. */
-mq_status mq_slots_stored(mq_queue *queue, mq_range slots, mq_range *stored);
+/* The same for less, by looking for one form only: packs of about `pack_size` messages, or plain
+ * slots if that is 0. What it does not find is MQ_SLOT_UNSEEN. */
+void mq_slots_ask_guessing(const mq_keys *keys, mq_window *window, mq_range slots,
+                           uint64_t pack_size);
 
-/* How many of `slots`, from the first on, are empty. Leaves what follows them in `window`. */
-mq_status mq_slots_gap(mq_queue *queue, mq_range slots, mq_window *window, uint64_t *gap);
+/* Follows the fetch, with its status. A window that was not filled whole is cleared. */
+mq_status mq_slots_arrived(const mq_keys *keys, mq_window *window, mq_status fetched);
 
-/* After a flush, the 2009 module numbers from 1 again. This is how soon it could reach `slot`. */
-double mq_slots_time_to_reuse(uint64_t slot);
+/* Fills the window with at most MQ_SEND_MAX slots. Unlike a read ahead, it also learns which packed
+ * messages have been removed, and shows those as empty. */
+mq_status mq_slots_read(const mq_keys *keys, mq_window *window, mq_range slots);
 
-/* Whether the spent slots could hold new messages by now. Reading the tail rules that out. */
-bool mq_slots_may_be_reused(const mq_queue *queue);
+/* From the first to the last of at most MQ_SEND_MAX slots that is stored; empty if none is. */
+mq_status mq_slots_find(const mq_keys *keys, mq_range slots, mq_range *stored);
 
-/* Puts the deletes of delivered slots in front of the next request. */
-void mq_slots_delete_spent(mq_queue *queue);
+/* How many of `slots`, from the first on, are empty. It leaves what follows them in the window. */
+mq_status mq_slots_count_empty(const mq_keys *keys, mq_window *window, mq_range slots,
+                               uint64_t *count);
+
+/* Removes a piece's messages, which may safely be repeated. Most of this is done by quiet requests,
+ * which the caller must confirm. */
+mq_status mq_slots_remove(const mq_keys *keys, mq_piece piece);
+
+/* Stores a message in its slot's own key. */
+mq_status mq_slots_put(const mq_keys *keys, uint64_t slot, const mq_item *message);
+
+/* Turns the packed messages among `slots` into plain ones. They must be kept in the window. */
+mq_status mq_slots_unpack(const mq_keys *keys, const mq_window *window, mq_range slots);
 
 #endif

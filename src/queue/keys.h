@@ -1,0 +1,52 @@
+/* The names of a queue's keys, and the servers that they live on. Nothing here makes a request. */
+#ifndef MQ_KEYS_H
+#define MQ_KEYS_H
+
+#include "client/key.h"
+
+/* Kinds of key that other layers write and this one must know of. */
+#define MQ_KIND_LEASE "job"
+#define MQ_KIND_ATTEMPTS "attempts"
+#define MQ_KIND_RESULT "result"
+#define MQ_KIND_REASON "reason"
+
+/* Without the namespace. A message's key is `slots` followed by its number. */
+typedef struct {
+    mq_text slots;
+    mq_text head;
+    mq_text tail;
+} mq_queue_names;
+
+typedef struct {
+    mq_cluster *cluster;
+    mq_key slot_stem;
+    mq_key head;
+    mq_key tail;
+    bool of_failed_queue;
+} mq_keys;
+
+/* MQ_ERROR if a name cannot be part of a key. */
+mq_status mq_keys_init(mq_keys *keys, mq_cluster *cluster, mq_queue_names names);
+
+/* The keys of this queue's failed queue. */
+void mq_keys_init_failed(mq_keys *failed, const mq_keys *keys);
+
+mq_queue_names mq_keys_names(const mq_keys *keys);
+
+/* Whether a new queue of this name must number its messages from 1, for lack of room. */
+bool mq_keys_need_low_numbers(const mq_keys *keys);
+
+void mq_keys_slot(mq_key *key, const mq_keys *keys, uint64_t slot);
+uint32_t mq_keys_server_of(const mq_keys *keys, uint64_t slot);
+
+/* "MQ:kind:queue", on the tail's server. */
+void mq_keys_of_queue(mq_key *key, const mq_keys *keys, const char *kind);
+
+/* "MQ:kind:queue:number", on the given server. */
+void mq_keys_numbered(mq_key *key, const mq_keys *keys, const char *kind, uint64_t number,
+                      uint32_t server);
+
+/* "MQ:kind:queue:slot", on the slot's server. */
+void mq_keys_of_slot(mq_key *key, const mq_keys *keys, const char *kind, uint64_t slot);
+
+#endif

@@ -1,0 +1,24 @@
+/* The times that all clients of a queue must agree on, in seconds. */
+#ifndef MQ_PROTOCOL_H
+#define MQ_PROTOCOL_H
+
+#include <stdint.h>
+
+/* The grace period: how long a receiver waits for a sender that has a ticket but has not stored its
+ * message yet. A 2009 sender never sends again, so it must cover an ordinary hiccup. A dead sender
+ * holds the queue up for as long. */
+#define MQ_GRACE 0.5
+
+/* How late a request may still reach the server after its client has given up on it. */
+#define MQ_LATENESS_MAX 30.0
+
+/* The 2009 module numbers from 0 and stays below this. We number from the time, far above it. */
+#define MQ_LOW_NUMBERS (UINT64_C(1) << 40)
+
+/* A counter's value, and the time from which it is known to have been at least that. */
+typedef struct {
+    uint64_t value;
+    double since;
+} mq_reading;
+
+#endif

@@ -1,0 +1,142 @@
+#include "queue/signposts.h"
+
+#include "base/decimal.h"
+#include "client/fetch.h"
+#include "queue/counters.h"
+#include "queue/pack.h"
+#include "queue/slots.h"
+
+/* How far above the recorded tail to look for waiting messages. Receivers record it several times
+ * within this distance. */
+enum { SEARCH_LENGTH = 8192 };
+
+static void signpost_key(mq_key *key, const mq_keys *keys, uint32_t server) {
+    mq_keys_of_queue(key, keys, "servers");
+    key->server = server;
+}
+
+/* The text is "shape position passed". The position of the server in the list is there to catch a
+ * list that has the same servers in another order. */
+static void note_signpost(void *context, uint64_t server, const mq_item *item) {
+    mq_signposts *signposts = context;
+    mq_text text = {item->bytes, item->length};
+    uint64_t shape = 0;
+    uint64_t position = 0;
+    uint64_t passed = 0;
+    if (!mq_decimal_read(&text, &shape) || !mq_decimal_read(&text, &position) ||
+        !mq_decimal_read(&text, &passed))
+        return;
+    signposts->found++;
+    signposts->other_list |=
+        shape != mq_cluster_shape(signposts->keys->cluster) || position != server;
+    signposts->passed = mq_max(signposts->passed, passed);
+}
+
+void mq_signposts_ask(const mq_keys *keys, mq_signposts *signposts) {
+    *signposts = (mq_signposts){.keys = keys};
+    for (uint32_t server = 0; server < mq_cluster_server_count(keys->cluster); server++) {
+        mq_key key;
+        signpost_key(&key, keys, server);
+        mq_ask(keys->cluster, &key, note_signpost, signposts, server);
+    }
+}
+
+bool mq_signposts_are_missing(const mq_signposts *signposts) {
+    return signposts->found < mq_cluster_server_count(signposts->keys->cluster);
+}
+
+void mq_signposts_write(const mq_keys *keys, mq_verb verb, uint64_t passed) {
+    for (uint32_t server = 0; server < mq_cluster_server_count(keys->cluster); server++) {
+        const uint64_t numbers[] = {mq_cluster_shape(keys->cluster), server, passed};
+        char text[3 * (MQ_DIGITS_MAX + 1)];
+        mq_item item = {.bytes = text};
+        for (size_t i = 0; i < 3; i++) {
+            item.length += mq_decimal_write(text + item.length, numbers[i]);
+            text[item.length++] = ' ';
+        }
+        mq_key key;
+        signpost_key(&key, keys, server);
+        mq_cluster_write_quietly(keys->cluster, verb, &key, &item);
+    }
+}
+
+static void note_stored(void *context, uint64_t tag, const mq_item *item) {
+    (void)tag, (void)item;
+    *(bool *)context = true;
+}
+
+static void ask_everywhere(const mq_keys *keys, mq_key *key, bool *found) {
+    for (key->server = 0; key->server < mq_cluster_server_count(keys->cluster); key->server++)
+        mq_ask(keys->cluster, key, note_stored, found, 0);
+}
+
+/* Looks on every server for keys of one kind, or for messages if `kind` is NULL. */
+static mq_status search(const mq_keys *keys, const char *kind, mq_range slots, bool *found) {
+    mq_status status = MQ_OK;
+    while (status == MQ_OK && slots.count > 0 && !*found) {
+        const mq_range step = mq_range_shift(&slots, MQ_PACK_MIN);
+        mq_key key;
+        for (uint64_t slot = step.first; slot <= mq_range_last(step); slot++) {
+            if (kind)
+                mq_keys_of_slot(&key, keys, kind, slot);
+            else
+                mq_keys_slot(&key, keys, slot);
+            ask_everywhere(keys, &key, found);
+        }
+        if (!kind) {
+            mq_slots_pack_key(&key, keys, (mq_range){mq_range_roundest(step), 1});
+            ask_everywhere(keys, &key, found);
+        }
+        if (slots.count % MQ_BATCH == 0)
+            status = mq_fetch(keys->cluster);
+    }
+    return status;
+}
+
+static mq_status find_counters(const mq_keys *keys, mq_counters *found) {
+    mq_status status = MQ_OK;
+    mq_keys there = *keys;
+    for (uint32_t i = 0; i < mq_cluster_server_count(keys->cluster) && status == MQ_OK; i++) {
+        mq_counters seen;
+        there.head.server = there.tail.server = i;
+        status = mq_counters_fetch(&there, &seen);
+        found->head = seen.head.exists ? seen.head : found->head;
+        found->tail = seen.tail.exists ? seen.tail : found->tail;
+    }
+    return status;
+}
+
+mq_status mq_signposts_require_empty(const mq_signposts *signposts) {
+    const mq_keys *keys = signposts->keys;
+    mq_counters seen = {0};
+    bool in_use = false;
+    mq_key delayed;
+    mq_keys_of_queue(&delayed, keys, MQ_KIND_DELAYED);
+    ask_everywhere(keys, &delayed, &in_use);
+    mq_status status = find_counters(keys, &seen);
+
+    const uint64_t tail = seen.tail.exists ? seen.tail.value : signposts->passed;
+    if (seen.head.exists && seen.tail.exists)
+        in_use |= seen.head.value > tail;
+    else if (status == MQ_OK)
+        status = search(keys, NULL, (mq_range){tail + 1, SEARCH_LENGTH}, &in_use);
+    const mq_range recent = mq_range_between(tail - mq_min(tail, SEARCH_LENGTH), tail);
+    if (status == MQ_OK)
+        status = search(keys, MQ_KIND_ATTEMPTS, recent, &in_use);
+    if (status != MQ_OK || !in_use)
+        return status;
+    return mq_fail(keys->cluster, MQ_ERROR,
+                   "the queue is in use with another list of servers; give all its clients the "
+                   "same servers in the same order, and change the list only while it is empty");
+}
+
+void mq_signposts_clear(const mq_keys *keys) {
+    mq_key doomed[] = {keys->head, keys->tail, keys->tail};
+    signpost_key(&doomed[2], keys, 0);
+    for (uint32_t server = 0; server < mq_cluster_server_count(keys->cluster); server++) {
+        for (size_t i = 0; i < sizeof doomed / sizeof *doomed; i++) {
+            doomed[i].server = server;
+            mq_cluster_delete_quietly(keys->cluster, &doomed[i]);
+        }
+    }
+}
