@@ -1,4 +1,5 @@
 #include "arguments.h"
+#include "inspect.h"
 #include "job.h"
 #include "lists.h"
 #include "lock.h"
@@ -14,8 +15,8 @@ PROTOTYPES: DISABLE
 void
 send(mqx_queue *self, SV *message = &PL_sv_undef, ...)
   CODE:
-    mqx_ignore_arguments(aTHX_ "send", &ST(0), items, 2);
-    const mq_status status = mqx_send(aTHX_ self, message);
+    const double delay = mqx_delay_among(aTHX_ &ST(0), items);
+    const mq_status status = mqx_send(aTHX_ self, message, delay);
     if (mq_refused(status) && GIMME_V != G_VOID) {
         mqx_note(&self->handle, status);
         XSRETURN_NO;
@@ -84,13 +85,18 @@ peek(mqx_queue *self, SV *max = NULL)
     AV *messages = mqx_peek(aTHX_ self, max ? mqx_count(aTHX_ max, "max") : 1);
     XSRETURN(mqx_return_list(aTHX_ ax, messages));
 
+void
+failures(mqx_queue *self, SV *max = NULL)
+  CODE:
+    XSRETURN(mqx_return_list(aTHX_ ax, mqx_failures(aTHX_ self, mqx_most(aTHX_ max))));
+
 IV
 length(mqx_queue *self, ...)
   CODE:
     mqx_ignore_arguments(aTHX_ "length", &ST(0), items, 1);
     mq_status status;
     uint64_t length;
-    MQX_CALL(&self->handle, status, mq_queue_length(self->queue, &length));
+    MQX_AWAIT(&self->handle, status, NULL, mq_queue_length(self->queue, &length));
     RETVAL = mqx_tolerate(aTHX_ &self->handle, status) ? (IV)(length + mqx_inbox_count(aTHX_ &self->inbox)) : -1;
   OUTPUT:
     RETVAL
@@ -98,29 +104,14 @@ length(mqx_queue *self, ...)
 UV
 clear(mqx_queue *self)
   CODE:
-    mq_status status;
-    uint64_t dropped;
-    mqx_refuse_if_decoding(aTHX_ self);
-    MQX_CALL(&self->handle, status, mq_queue_clear(self->queue, &dropped));
-    mqx_check(aTHX_ &self->handle, status);
-    RETVAL = (UV)(dropped + mqx_inbox_count(aTHX_ &self->inbox));
-    mqx_inbox_drop(aTHX_ &self->inbox, RETVAL - dropped);
+    RETVAL = (UV)mqx_move(aTHX_ self, NULL, UINT64_MAX);
   OUTPUT:
     RETVAL
 
-SV *
-stats(mqx_queue *self)
+UV
+move_to(mqx_queue *self, mqx_queue *target, SV *max = NULL)
   CODE:
-    mq_status status;
-    mq_queue_stats stats;
-    MQX_CALL(&self->handle, status, mq_queue_read_stats(self->queue, &stats));
-    mqx_check(aTHX_ &self->handle, status);
-    HV *hash = newHV();
-    (void)hv_stores(hash, "length", newSVuv((UV)stats.length));
-    (void)hv_stores(hash, "skipped", newSVuv((UV)stats.skipped));
-    (void)hv_stores(hash, "reserved", newSVuv((UV)stats.reserved));
-    (void)hv_stores(hash, "failed", newSVuv((UV)stats.failed));
-    RETVAL = newRV_noinc((SV *)hash);
+    RETVAL = (UV)mqx_move(aTHX_ self, target, mqx_most(aTHX_ max));
   OUTPUT:
     RETVAL
 
@@ -135,11 +126,10 @@ void
 _attach(SV *object, SV *spec)
   CODE:
     mq_status status;
-    uint64_t length;
     mqx_attach_queue(aTHX_ object, spec);
     mqx_queue *self = mqx_queue_of(aTHX_ object);
     /* This creates the queue. If it cannot, the first real call tries again and says why. */
-    MQX_CALL(&self->handle, status, mq_queue_length(self->queue, &length));
+    MQX_CALL(&self->handle, status, mq_queue_open(self->queue));
     PERL_UNUSED_VAR(status);
 
 SV *
@@ -159,9 +149,9 @@ _unsent(mqx_queue *self)
 SV *
 _failed_name(mqx_queue *self)
   CODE:
-    mq_queue *failed;
-    mqx_check(aTHX_ &self->handle, mq_queue_failed(self->queue, &failed));
-    const mq_text name = mq_queue_keys_of(failed).slots;
+    mq_keys failed;
+    mq_keys_init_failed(&failed, mq_queue_keys(self->queue));
+    const mq_text name = mq_keys_names(&failed).slots;
     RETVAL = newSVpvn(name.bytes, name.length);
   OUTPUT:
     RETVAL

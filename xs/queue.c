@@ -27,6 +27,25 @@ const char *mqx_give_up(pTHX_ mqx_queue *self) {
                      mq_cluster_error(self->handle.cluster));
 }
 
+mq_text mqx_queue_name(const mqx_queue *self) {
+    return mq_keys_names(mq_queue_keys(self->queue)).slots;
+}
+
+/* What it has to say is printed, as the handler of a warning could die in the middle of freeing. */
+static void close_queue(pTHX_ mqx_queue *self) {
+    if (!self->queue)
+        return;
+    if (mq_queue_has_received(self->queue)) {
+        mq_cluster_enter(self->handle.cluster);
+        mq_queue_close(self->queue);
+        mq_cluster_leave(self->handle.cluster);
+    }
+    const mq_text name = mqx_queue_name(self);
+    for (const char *text; (text = mq_queue_next_warning(self->queue));)
+        PerlIO_printf(PerlIO_stderr(), "MemQueue: %.*s: %s\n", (int)name.length, name.bytes, text);
+    mq_queue_free(self->queue);
+}
+
 static int free_queue(pTHX_ SV *object, MAGIC *magic) {
     mqx_queue *self = (mqx_queue *)magic->mg_ptr;
     PERL_UNUSED_ARG(object);
@@ -41,7 +60,7 @@ static int free_queue(pTHX_ SV *object, MAGIC *magic) {
         mqx_inbox_free(aTHX_ & self->inbox);
         SvREFCNT_dec(self->unsent);
     }
-    mq_queue_free(self->queue);
+    close_queue(aTHX_ self);
     mqx_handle_free(aTHX_ magic);
     RESTORE_ERRNO;
     return 0;
@@ -52,7 +71,7 @@ static const MGVTBL queue_magic = MQX_MAGIC(free_queue);
 static void pass_warnings(pTHX_ mqx_handle *handle) {
     const mqx_queue *self = (mqx_queue *)handle;
     for (const char *text; self->queue && (text = mq_queue_next_warning(self->queue));) {
-        const mq_text name = mq_queue_keys_of(self->queue).slots;
+        const mq_text name = mqx_queue_name(self);
         mqx_warn(aTHX_ Perl_form(aTHX_ "%.*s: %s", (int)name.length, name.bytes, text));
     }
 }
@@ -81,19 +100,19 @@ mqx_queue *mqx_queue_in(pTHX_ HV *object) {
                 mqx_croak(aTHX_ "the queue object has lost its name, head or tail");
         }
     }
-    const mq_queue_keys keys = {mqx_text(aTHX_ fields[0]), mqx_text(aTHX_ fields[1]),
+    const mq_queue_names names = {mqx_text(aTHX_ fields[0]), mqx_text(aTHX_ fields[1]),
                                 mqx_text(aTHX_ fields[2])};
-    if (self->queue && mq_queue_has_keys(self->queue, keys))
+    if (self->queue && mq_keys_have_names(mq_queue_keys(self->queue), names))
         return self;
 
     mqx_refuse_if_decoding(aTHX_ self);
-    const mq_queue_limits limits = {
-        (uint64_t)mqx_number_field(aTHX_ self->handle.spec, "max_messages"),
-        (uint64_t)mqx_number_field(aTHX_ self->handle.spec, "max_attempts")};
+    const mq_queue_options options = {
+        .max_messages = (uint64_t)mqx_number_field(aTHX_ self->handle.spec, "max_messages"),
+        .packed = mqx_number_field(aTHX_ self->handle.spec, "packed") != 0};
     mq_queue *queue = NULL;
     mqx_check(aTHX_ & self->handle, mqx_send_back(aTHX_ self));
-    mqx_check(aTHX_ & self->handle, mq_queue_new(&queue, self->handle.cluster, keys, limits));
-    mq_queue_free(self->queue);
+    mqx_check(aTHX_ & self->handle, mq_queue_new(&queue, self->handle.cluster, names, options));
+    close_queue(aTHX_ self);
     self->queue = queue;
     return self;
 }

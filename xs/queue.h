@@ -20,6 +20,9 @@ void mqx_attach_queue(pTHX_ SV *object, SV *spec);
 mqx_queue *mqx_queue_of(pTHX_ SV *reference);
 mqx_queue *mqx_queue_in(pTHX_ HV *object);
 
+/* What warnings call the queue: the stem of its keys. */
+mq_text mqx_queue_name(const mqx_queue *self);
+
 void mqx_refuse_if_decoding(pTHX_ const mqx_queue *self);
 
 /* Sends what is in the inbox to the back of the queue, as it was stored. */

@@ -1,6 +1,5 @@
 #include "receive.h"
 
-#include "lists.h"
 #include "report.h"
 #include "base/range.h"
 
@@ -9,28 +8,28 @@
  */
 static const double DECODING_RUN = 0.005;
 
-static bool is_failed_queue(const mqx_queue *self) {
-    const mq_text name = mq_queue_keys_of(self->queue).slots;
-    return name.length >= 9 && memEQ(name.bytes, "MQFAILED_", 9);
-}
-
-static mq_status reject(mqx_queue *self, const char *reason) {
+static mq_status reject(mqx_queue *self, const char *reason, uint32_t flags) {
     mq_status status = MQ_OK;
-    PERL_UNUSED_ARG(reason);
-    MQX_CALL(&self->handle, status, mq_queue_reject(self->queue));
+    MQX_CALL(&self->handle, status, mq_queue_reject(self->queue, reason, flags));
     return status;
 }
 
+static bool is_failed_queue(const mqx_queue *self) {
+    return mq_queue_keys(self->queue)->of_failed_queue;
+}
+
 /* Comes after mqx_begin_decoding. */
-static mqx_decoded decode(pTHX_ mqx_queue *self, SV *raw) {
-    const mqx_decoded decoded = mqx_decode_raw(aTHX_ & self->handle.codec, raw);
-    if (decoded.message || !is_failed_queue(self))
-        return decoded;
+static mqx_decoded decode(pTHX_ mqx_queue *self, SV *raw, bool has_failed) {
     const mq_item item = mqx_stored(aTHX_ raw);
+    mqx_decoded decoded = {.reason = "it has made a receiver exit"};
+    if (!(item.flags & MQ_FLAG_FATAL))
+        decoded = mqx_decode_raw(aTHX_ & self->handle.codec, raw);
+    if (decoded.message || !has_failed)
+        return decoded;
     return (mqx_decoded){.message = sv_2mortal(mqx_bytes(aTHX_ & item))};
 }
 
-mqx_decoded mqx_decode_message(pTHX_ mqx_queue *self, const mq_item *item) {
+static mqx_decoded decode_item(pTHX_ mqx_queue *self, const mq_item *item, bool has_failed) {
     SV *plain = mqx_decode_plain(aTHX_ & self->handle.codec, item);
     if (plain)
         return (mqx_decoded){.message = sv_2mortal(plain)};
@@ -38,13 +37,21 @@ mqx_decoded mqx_decode_message(pTHX_ mqx_queue *self, const mq_item *item) {
     SV *raw = sv_2mortal(mqx_raw(aTHX_ item));
     ENTER;
     mqx_begin_decoding(aTHX_ & self->handle.codec);
-    const mqx_decoded decoded = decode(aTHX_ self, raw);
+    const mqx_decoded decoded = decode(aTHX_ self, raw, has_failed);
     LEAVE;
     return decoded;
 }
 
+mqx_decoded mqx_decode_message(pTHX_ mqx_queue *self, const mq_item *item) {
+    return decode_item(aTHX_ self, item, is_failed_queue(self));
+}
+
+SV *mqx_decode_failed(pTHX_ mqx_queue *self, const mq_item *item) {
+    return decode_item(aTHX_ self, item, true).message;
+}
+
 void mqx_warn_rejected(pTHX_ mqx_queue *self, const char *reason, mq_status moved) {
-    const mq_text name = mq_queue_keys_of(self->queue).slots;
+    const mq_text name = mqx_queue_name(self);
     SV *text = newSVpvf("%.*s: a message cannot be decoded (%s), and was ", (int)name.length,
                         name.bytes, reason);
     if (mq_refused(moved))
@@ -54,10 +61,6 @@ void mqx_warn_rejected(pTHX_ mqx_queue *self, const char *reason, mq_status move
     mqx_warn(aTHX_ SvPVX(sv_2mortal(text)));
 }
 
-void mqx_warn_undecodable(pTHX_ mqx_queue *self, mq_status moved) {
-    mqx_warn_rejected(aTHX_ self, "it is broken", moved);
-}
-
 /* No eval catches `exit` or "Out of memory!", but both unwind Perl's scopes. The message that
  * caused it must not go back to the queue, where it would end the next receiver too. */
 static void reject_if_exiting(pTHX_ void *queue) {
@@ -65,7 +68,7 @@ static void reject_if_exiting(pTHX_ void *queue) {
     mqx_queue *self = queue;
     if (self->handle.codec.unfinished && self->receiving_pid == mq_pid() &&
         mq_queue_is_ready(self->queue))
-        reject(self, "the receiver exited while decoding it");
+        reject(self, "the receiver exited while decoding it", MQ_FLAG_FATAL);
 }
 
 static bool wants_next(pTHX_ mqx_queue *self, uint64_t max) {
@@ -89,7 +92,7 @@ static void accept_plain(pTHX_ mqx_queue *self, uint64_t max) {
 static SV *accept_encoded(pTHX_ mqx_queue *self) {
     const mq_item item = mq_queue_message(self->queue);
     SV *raw = sv_2mortal(mqx_raw(aTHX_ & item));
-    const mqx_decoded decoded = decode(aTHX_ self, raw);
+    const mqx_decoded decoded = decode(aTHX_ self, raw, is_failed_queue(self));
     if (!decoded.message)
         return newSVpv(decoded.reason, 0);
     mqx_inbox_push(aTHX_ & self->inbox, SvREFCNT_inc_simple_NN(decoded.message),
@@ -116,7 +119,7 @@ static SV *accept_run(pTHX_ mqx_queue *self, uint64_t max, mq_status *moved) {
         if (!reason)
             accept_plain(aTHX_ self, max);
     } while (!reason && wants_next(aTHX_ self, max) && mq_now() < deadline);
-    *moved = reason && mq_queue_is_ready(self->queue) ? reject(self, SvPVX(reason)) : MQ_NONE;
+    *moved = reason && mq_queue_is_ready(self->queue) ? reject(self, SvPVX(reason), 0) : MQ_NONE;
     sv_2mortal(reason);
     LEAVE;
     return reason;
@@ -148,9 +151,6 @@ static void fill_batch(pTHX_ mqx_queue *self, uint64_t max) {
             status = accept_ready(aTHX_ self, max);
         mqx_run_handlers(aTHX_ & self->handle);
     }
-    mq_cluster_enter(self->handle.cluster);
-    mq_queue_delete_consumed(self->queue);
-    mq_cluster_leave(self->handle.cluster);
 }
 
 mq_status mqx_receive(pTHX_ mqx_queue *self, uint64_t max, double wait) {
@@ -184,29 +184,4 @@ bool mqx_override_says_empty(pTHX_ mqx_queue *self) {
     SV *length =
         mqx_call_sub(aTHX_(SV *) GvCV(method), sv_2mortal(newRV_inc((SV *)self->handle.object)));
     return !(SvNV(length) > 0);
-}
-
-/* Like `recv`, it passes over what cannot be decoded, and then asks for more. */
-AV *mqx_peek(pTHX_ mqx_queue *self, uint64_t max) {
-    AV *raws = mqx_mortal_array(aTHX);
-    AV *messages = mqx_inbox_copy(aTHX_ & self->inbox, max);
-    const uint64_t own = (uint64_t)(AvFILLp(messages) + 1);
-
-    for (uint64_t asked = max - own, found = 0; asked > 0;) {
-        mq_status status = MQ_OK;
-        av_fill(messages, (SSize_t)own - 1);
-        MQX_CALL(&self->handle, status, mq_queue_peek(self->queue, asked, mqx_collect, raws));
-        mqx_check(aTHX_ & self->handle, status);
-        for (found = 0; AvFILLp(raws) >= 0; found++) {
-            const mq_item item = mqx_stored(aTHX_ AvARRAY(raws)[0]);
-            SV *message = (uint64_t)AvFILLp(messages) + 1 < max
-                              ? mqx_decode_message(aTHX_ self, &item).message
-                              : NULL;
-            if (message)
-                av_push(messages, SvREFCNT_inc_simple_NN(message));
-            SvREFCNT_dec(av_shift(raws));
-        }
-        asked = found == asked && (uint64_t)AvFILLp(messages) + 1 < max ? 2 * asked : 0;
-    }
-    return messages;
 }

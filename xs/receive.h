@@ -7,15 +7,14 @@
 /* MQ_OK once the inbox has a message and no signal handler is due. */
 mq_status mqx_receive(pTHX_ mqx_queue *self, uint64_t max, double wait);
 
-/* Up to `max` of the next messages, in a mortal array. */
-AV *mqx_peek(pTHX_ mqx_queue *self, uint64_t max);
-
 /* mqx_decode, except that a failed queue gives the raw bytes of what cannot be decoded. */
 mqx_decoded mqx_decode_message(pTHX_ mqx_queue *self, const mq_item *item);
 
+/* A mortal scalar with a message of the failed queue, or else with its raw bytes. */
+SV *mqx_decode_failed(pTHX_ mqx_queue *self, const mq_item *item);
+
 /* `moved` is the outcome of moving the message to the failed queue. */
 void mqx_warn_rejected(pTHX_ mqx_queue *self, const char *reason, mq_status moved);
-void mqx_warn_undecodable(pTHX_ mqx_queue *self, mq_status moved);
 
 /* The 2009 `recv` asked `length` first, which a subclass may override. */
 bool mqx_override_says_empty(pTHX_ mqx_queue *self);

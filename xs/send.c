@@ -5,10 +5,6 @@
 #include "report.h"
 #include "base/range.h"
 
-#ifndef MQ_SEND_MAX
-#define MQ_SEND_MAX MQ_BATCH
-#endif
-
 /* Sets `error` beforehand, as nothing here sees the exception of a message's encoding. */
 static void expect_encoding_to_die(mqx_queue *self) {
     static const char text[] = "a message is undef or cannot be encoded";
@@ -16,7 +12,19 @@ static void expect_encoding_to_die(mqx_queue *self) {
     memcpy(self->handle.error, text, sizeof text);
 }
 
-mq_status mqx_send(pTHX_ mqx_queue *self, SV *message) {
+double mqx_delay_among(pTHX_ SV *const *arguments, SSize_t count) {
+    if (count <= 2)
+        return 0;
+    mqx_pin(aTHX_ arguments, count);
+    SV *delay = NULL;
+    for (SSize_t i = 2; i + 1 < count; i += 2)
+        if (SvPOK(arguments[i]) && strEQ(SvPVX(arguments[i]), "delay"))
+            delay = arguments[i + 1];
+    mqx_ignore_arguments(aTHX_ "send", arguments, count, delay ? 4 : 2);
+    return delay ? mqx_delay(aTHX_ delay, "delay") : 0;
+}
+
+mq_status mqx_send(pTHX_ mqx_queue *self, SV *message, double delay) {
     if (!mqx_is_plain(&self->handle.codec, message)) {
         expect_encoding_to_die(self);
         mqx_pin(aTHX_ & message, 1);
@@ -29,7 +37,7 @@ mq_status mqx_send(pTHX_ mqx_queue *self, SV *message) {
     mq_status status = MQ_AGAIN;
     mq_cluster_enter(self->handle.cluster);
     while (status == MQ_AGAIN)
-        status = mq_queue_send(self->queue, &item, 1, &stored);
+        status = delay > 0 ? mq_queue_send_later(self->queue, &item, delay) : mq_queue_send(self->queue, &item, 1, &stored);
     mq_cluster_leave(self->handle.cluster);
     return status;
 }

@@ -17,6 +17,15 @@ mq_item mq_decimal_item(char digits[MQ_DIGITS_MAX], uint64_t number) {
     return (mq_item){.bytes = digits, .length = mq_decimal_write(digits, number)};
 }
 
+mq_item mq_decimal_list(char *text, const uint64_t *numbers, size_t count) {
+    size_t length = 0;
+    for (size_t i = 0; i < count; i++) {
+        length += mq_decimal_write(text + length, numbers[i]);
+        text[length++] = ' ';
+    }
+    return (mq_item){.bytes = text, .length = length};
+}
+
 bool mq_decimal_read(mq_text *text, uint64_t *number) {
     size_t at = 0;
     uint64_t value = 0;

@@ -13,6 +13,10 @@ size_t mq_decimal_write(char *out, uint64_t number);
 /* An item that holds `number`, written to `digits`. */
 mq_item mq_decimal_item(char digits[MQ_DIGITS_MAX], uint64_t number);
 
+/* An item that holds the numbers, each with a space after it. */
+#define MQ_DECIMALS_SIZE(count) ((count) * (MQ_DIGITS_MAX + 1))
+mq_item mq_decimal_list(char *text, const uint64_t *numbers, size_t count);
+
 /* Takes a number, and the spaces after it, off the front of `text`. */
 bool mq_decimal_read(mq_text *text, uint64_t *number);
 

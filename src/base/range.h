@@ -36,6 +36,13 @@ static inline mq_range mq_range_overlap(mq_range a, mq_range b) {
     return mq_range_between(mq_max(a.first, b.first) - 1, mq_min(mq_range_last(a), mq_range_last(b)));
 }
 
+/* The shortest range that has the slots of both. */
+static inline mq_range mq_range_cover(mq_range a, mq_range b) {
+    if (a.count == 0 || b.count == 0)
+        return a.count > 0 ? a : b;
+    return mq_range_between(mq_min(a.first, b.first) - 1, mq_max(mq_range_last(a), mq_range_last(b)));
+}
+
 /* The slot of a range that has the most trailing zero bits. It is any of the others, rounded up or
  * down to a multiple of a power of two. So a key that is filed under it can be found from any slot
  * of the range, in a few guesses. */

@@ -28,23 +28,28 @@ mq_status mq_counter_replace(mq_cluster *cluster, const mq_key *key, const mq_co
     return mq_cluster_write_padded(cluster, verb, key, &item, padding);
 }
 
-mq_status mq_counter_add(mq_cluster *cluster, const mq_key *key, uint64_t step, uint32_t expiry) {
+mq_status mq_counter_add(mq_cluster *cluster, const mq_key *key, uint64_t step, uint32_t expiry, uint64_t *total) {
     char digits[MQ_DIGITS_MAX];
     mq_item first = mq_decimal_item(digits, step);
     first.expiry = expiry;
-    uint64_t total = 0;
-    mq_status status = mq_cluster_increment(cluster, key, step, &total);
-    if (status == MQ_NONE)
+    mq_status status = mq_cluster_increment(cluster, key, step, total);
+    if (status == MQ_NONE) {
+        *total = step;
         status = mq_cluster_write_padded(cluster, MQ_ADD, key, &first, MQ_PADDING);
+    }
     if (status == MQ_CONFLICT)
-        status = mq_cluster_increment(cluster, key, step, &total);
+        status = mq_cluster_increment(cluster, key, step, total);
     return status;
 }
 
-mq_status mq_counters_fetch(const mq_keys *keys, mq_counters *seen) {
+void mq_counters_ask(const mq_keys *keys, mq_counters *seen) {
     /* A tail that is read before the head cannot seem to be past it. */
     mq_counter_ask(keys->cluster, &keys->tail, &seen->tail);
     mq_counter_ask(keys->cluster, &keys->head, &seen->head);
+}
+
+mq_status mq_counters_fetch(const mq_keys *keys, mq_counters *seen) {
+    mq_counters_ask(keys, seen);
     const mq_status status = mq_fetch(keys->cluster);
     if (status != MQ_OK || !(seen->tail.garbled || seen->head.garbled))
         return status;

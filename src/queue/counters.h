@@ -26,7 +26,9 @@ mq_status mq_counter_replace(mq_cluster *cluster, const mq_key *key, const mq_co
                              uint64_t value, size_t padding);
 
 /* Adds to a count, which is created with `expiry` if it is not there. */
-mq_status mq_counter_add(mq_cluster *cluster, const mq_key *key, uint64_t step, uint32_t expiry);
+mq_status mq_counter_add(mq_cluster *cluster, const mq_key *key, uint64_t step, uint32_t expiry, uint64_t *total);
+
+void mq_counters_ask(const mq_keys *keys, mq_counters *seen);
 
 /* Fetches head and tail, with whatever else has been asked for. MQ_ERROR if one is garbled. */
 mq_status mq_counters_fetch(const mq_keys *keys, mq_counters *seen);

@@ -73,6 +73,16 @@ mq_queue_names mq_keys_names(const mq_keys *keys) {
                             mq_key_name(&keys->tail, keys->cluster)};
 }
 
+static bool same_text(mq_text a, mq_text b) {
+    return a.length == b.length && memcmp(a.bytes, b.bytes, a.length) == 0;
+}
+
+bool mq_keys_have_names(const mq_keys *keys, mq_queue_names names) {
+    const mq_queue_names own = mq_keys_names(keys);
+    return same_text(own.slots, names.slots) && same_text(own.head, names.head) &&
+           same_text(own.tail, names.tail);
+}
+
 /* Low numbers keep a long name usable by the 2009 module. But message 1 of "q2" would have the key
  * of message 21 of "q", so a name that ends in a digit takes long numbers and shortened keys. */
 bool mq_keys_need_low_numbers(const mq_keys *keys) {
@@ -85,6 +95,13 @@ void mq_keys_slot(mq_key *key, const mq_keys *keys, uint64_t slot) {
     mq_key_slot(key, keys->cluster, &keys->slot_stem, slot);
     if (key->length > MQ_KEY_MAX)
         mq_keys_numbered(key, keys, "slot", slot, key->server);
+}
+
+void mq_keys_item(mq_key *key, const mq_keys *keys, mq_range slots) {
+    if (slots.count == 1)
+        mq_keys_slot(key, keys, slots.first);
+    else
+        mq_keys_of_slot(key, keys, MQ_KIND_PACK, mq_range_roundest(slots));
 }
 
 uint32_t mq_keys_server_of(const mq_keys *keys, uint64_t slot) {

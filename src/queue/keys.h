@@ -2,6 +2,7 @@
 #ifndef MQ_KEYS_H
 #define MQ_KEYS_H
 
+#include "base/range.h"
 #include "client/key.h"
 
 /* Kinds of key that other layers write and this one must know of. */
@@ -9,6 +10,8 @@
 #define MQ_KIND_ATTEMPTS "attempts"
 #define MQ_KIND_RESULT "result"
 #define MQ_KIND_REASON "reason"
+
+#define MQ_KIND_PACK "pack"
 
 /* Without the namespace. A message's key is `slots` followed by its number. */
 typedef struct {
@@ -33,10 +36,16 @@ void mq_keys_init_failed(mq_keys *failed, const mq_keys *keys);
 
 mq_queue_names mq_keys_names(const mq_keys *keys);
 
+bool mq_keys_have_names(const mq_keys *keys, mq_queue_names names);
+
 /* Whether a new queue of this name must number its messages from 1, for lack of room. */
 bool mq_keys_need_low_numbers(const mq_keys *keys);
 
 void mq_keys_slot(mq_key *key, const mq_keys *keys, uint64_t slot);
+
+/* The key of the item that holds exactly these slots: a slot's own for one, and else a pack's. */
+void mq_keys_item(mq_key *key, const mq_keys *keys, mq_range slots);
+
 uint32_t mq_keys_server_of(const mq_keys *keys, uint64_t slot);
 
 /* "MQ:kind:queue", on the tail's server. */

@@ -1,29 +1,26 @@
 #include "queue/pack.h"
 
+#include <string.h>
+
 enum { BITS = 7, MORE = 1 << BITS, NUMBER_BYTES_MAX = 10 };
 
-static size_t write_number(unsigned char *out, uint64_t number) {
-    size_t length = 0;
+static char *write_number(char *out, uint64_t number) {
     for (; number >= MORE; number >>= BITS)
-        out[length++] = (unsigned char)(number | MORE);
-    out[length++] = (unsigned char)number;
-    return length;
+        *out++ = (char)(number | MORE);
+    *out++ = (char)number;
+    return out;
 }
 
-void mq_pack_write(mq_buffer *pack, mq_range slots, const mq_item *const *messages) {
-    unsigned char numbers[2 * NUMBER_BYTES_MAX];
-    size_t length = write_number(numbers, slots.first);
-    length += write_number(numbers + length, slots.count);
-    mq_buffer_clear(pack);
-    mq_buffer_append(pack, numbers, length);
-    for (size_t i = 0; i < slots.count; i++) {
-        const mq_item *message = messages[i];
-        length = write_number(numbers, 2 * message->length + (message->flags != 0));
+size_t mq_pack_write(char *pack, mq_range slots, const mq_item *messages) {
+    char *out = write_number(write_number(pack, slots.first), slots.count);
+    for (const mq_item *message = messages; message < messages + slots.count; message++) {
+        out = write_number(out, 2 * message->length + (message->flags != 0));
         if (message->flags != 0)
-            length += write_number(numbers + length, message->flags);
-        mq_buffer_append(pack, numbers, length);
-        mq_buffer_append(pack, message->bytes, message->length);
+            out = write_number(out, message->flags);
+        memcpy(out, message->bytes, message->length);
+        out += message->length;
     }
+    return (size_t)(out - pack);
 }
 
 static void skip(mq_text *rest, size_t length) {

@@ -6,7 +6,6 @@
 #ifndef MQ_PACK_H
 #define MQ_PACK_H
 
-#include "base/buffer.h"
 #include "base/item.h"
 #include "base/range.h"
 
@@ -18,11 +17,12 @@
 /* A receiver that wants one message reads the whole pack, so packs stay small. */
 #define MQ_PACK_BYTES (120U << 10)
 
-/* The most that a pack spends on one message besides its bytes. */
+/* The most that a pack spends on itself, and on one message besides its bytes. */
+#define MQ_PACK_HEADER 12U
 #define MQ_PACK_OVERHEAD 8U
 
-/* Replaces the contents of `pack`. */
-void mq_pack_write(mq_buffer *pack, mq_range slots, const mq_item *const *messages);
+/* Returns the length. `pack` must have room for the messages, and for the most that it spends. */
+size_t mq_pack_write(char *pack, mq_range slots, const mq_item *messages);
 
 /* These take from the front of `rest`, and are false if the pack is broken. */
 bool mq_pack_read_slots(mq_text *rest, mq_range *slots);

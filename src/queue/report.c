@@ -1,7 +1,5 @@
 #include "queue/report.h"
 
-#include "queue/counters.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -30,8 +28,14 @@ void mq_report_skipped(mq_report *report, uint64_t count) {
     mq_keys_of_queue(&key, report->keys, MQ_KIND_SKIPPED);
     report->unwarned += count;
     report->uncounted += count;
-    if (mq_counter_add(report->keys->cluster, &key, report->uncounted, 0) == MQ_OK)
+    if (mq_counter_add(report->keys->cluster, &key, report->uncounted, 0, &(uint64_t){0}) == MQ_OK)
         report->uncounted = 0;
+}
+
+void mq_report_ask_skipped(const mq_report *report, mq_counter *skipped) {
+    mq_key key;
+    mq_keys_of_queue(&key, report->keys, MQ_KIND_SKIPPED);
+    mq_counter_ask(report->keys->cluster, &key, skipped);
 }
 
 const char *mq_report_next(mq_report *report) {

@@ -4,7 +4,7 @@
 #define MQ_REPORT_H
 
 #include "base/buffer.h"
-#include "queue/keys.h"
+#include "queue/counters.h"
 
 #include <stdarg.h>
 
@@ -27,6 +27,9 @@ void mq_report_vwarn(mq_report *report, const char *format, va_list arguments);
 /* Counts positions whose message will never be delivered, and warns. What the server cannot count
  * now is added with the next skip. */
 void mq_report_skipped(mq_report *report, uint64_t count);
+
+/* Has the next fetch read that count. */
+void mq_report_ask_skipped(const mq_report *report, mq_counter *skipped);
 
 /* The oldest warning that has not been passed on, or NULL. It is valid until the next call. */
 const char *mq_report_next(mq_report *report);

@@ -48,12 +48,8 @@ bool mq_signposts_are_missing(const mq_signposts *signposts) {
 void mq_signposts_write(const mq_keys *keys, mq_verb verb, uint64_t passed) {
     for (uint32_t server = 0; server < mq_cluster_server_count(keys->cluster); server++) {
         const uint64_t numbers[] = {mq_cluster_shape(keys->cluster), server, passed};
-        char text[3 * (MQ_DIGITS_MAX + 1)];
-        mq_item item = {.bytes = text};
-        for (size_t i = 0; i < 3; i++) {
-            item.length += mq_decimal_write(text + item.length, numbers[i]);
-            text[item.length++] = ' ';
-        }
+        char text[MQ_DECIMALS_SIZE(3)];
+        const mq_item item = mq_decimal_list(text, numbers, 3);
         mq_key key;
         signpost_key(&key, keys, server);
         mq_cluster_write_quietly(keys->cluster, verb, &key, &item);
@@ -84,7 +80,7 @@ static mq_status search(const mq_keys *keys, const char *kind, mq_range slots, b
             ask_everywhere(keys, &key, found);
         }
         if (!kind) {
-            mq_slots_pack_key(&key, keys, (mq_range){mq_range_roundest(step), 1});
+            mq_keys_item(&key, keys, step);
             ask_everywhere(keys, &key, found);
         }
         if (slots.count % MQ_BATCH == 0)

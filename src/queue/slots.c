@@ -8,16 +8,8 @@
 /* A search starts with few slots, because whatever it finds is transferred whole. */
 enum { FIRST_STRIDE = 8 };
 
-static void pack_key(mq_key *key, const mq_keys *keys, uint64_t filed_under) {
-    mq_keys_of_slot(key, keys, "pack", filed_under);
-}
-
-void mq_slots_pack_key(mq_key *key, const mq_keys *keys, mq_range pack) {
-    pack_key(key, keys, mq_range_roundest(pack));
-}
-
-uint64_t mq_slots_filed_under(mq_piece piece, uint64_t slot) {
-    return piece.pack.count ? mq_range_roundest(piece.pack) : slot;
+mq_range mq_slots_filed_under(mq_piece piece) {
+    return piece.pack.count ? (mq_range){mq_range_roundest(piece.pack), 1} : piece.slots;
 }
 
 /* Reading */
@@ -32,7 +24,7 @@ static void ask_plain(const mq_keys *keys, mq_window *window, mq_range slots) {
 
 static void ask_pack(const mq_keys *keys, mq_window *window, uint64_t filed_under) {
     mq_key key;
-    pack_key(&key, keys, filed_under);
+    mq_keys_of_slot(&key, keys, MQ_KIND_PACK, filed_under);
     mq_ask(keys->cluster, &key, mq_window_keep_pack, window, 0);
 }
 
@@ -86,7 +78,7 @@ static mq_status drop_taken(const mq_keys *keys, mq_window *window, mq_piece pie
     mq_status status = mq_taken_read(keys, piece.pack, &taken);
     if (status == MQ_OK && !taken.exists) {
         mq_key key;
-        mq_slots_pack_key(&key, keys, piece.pack);
+        mq_keys_item(&key, keys, piece.pack);
         mq_ask_exists(keys->cluster, &key, &has_pack);
         status = mq_fetch(keys->cluster);
     }
@@ -162,9 +154,16 @@ mq_status mq_slots_remove(const mq_keys *keys, mq_piece piece) {
     if (piece.pack.count == 0)
         return remove_plain(keys, piece.slots);
     mq_key pack;
-    mq_slots_pack_key(&pack, keys, piece.pack);
+    mq_keys_item(&pack, keys, piece.pack);
     return piece.slots.count == piece.pack.count ? mq_cluster_delete_quietly(keys->cluster, &pack)
                                                  : remove_part(keys, piece, &pack);
+}
+
+mq_status mq_slots_remove_whole(const mq_keys *keys, mq_piece piece) {
+    if (piece.pack.count == 0)
+        return remove_plain(keys, piece.slots);
+    const mq_status status = mq_slots_remove(keys, (mq_piece){piece.pack, piece.pack});
+    return status == MQ_OK ? mq_taken_delete(keys, piece.pack) : status;
 }
 
 /* Writing */
@@ -176,7 +175,7 @@ mq_status mq_slots_put(const mq_keys *keys, uint64_t slot, const mq_item *messag
 }
 
 static mq_status copy_to_plain(const mq_keys *keys, const mq_window *window, mq_range slots) {
-    enum { AT_ONCE = 128 }; /* keeps this frame small */
+    enum { AT_ONCE = 100 }; /* keeps this frame small */
     const mq_status pipelines = slots.count > 1 ? mq_cluster_can_pipeline(keys->cluster) : MQ_NONE;
     mq_status status = mq_failed(pipelines) ? pipelines : MQ_OK;
     while (status == MQ_OK && slots.count > 0) {

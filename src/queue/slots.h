@@ -6,11 +6,8 @@
 #include "queue/keys.h"
 #include "queue/window.h"
 
-/* The key of the pack that holds exactly these slots. */
-void mq_slots_pack_key(mq_key *key, const mq_keys *keys, mq_range pack);
-
-/* The number that a slot's message is filed under: its own, or its pack's. */
-uint64_t mq_slots_filed_under(mq_piece piece, uint64_t slot);
+/* The numbers that the messages of a piece are filed under: their own, or that of their pack. */
+mq_range mq_slots_filed_under(mq_piece piece);
 
 /* Has the next fetch fill the window with `slots`, in whichever form they are. */
 void mq_slots_ask(const mq_keys *keys, mq_window *window, mq_range slots);
@@ -37,6 +34,9 @@ mq_status mq_slots_count_empty(const mq_keys *keys, mq_window *window, mq_range 
 /* Removes a piece's messages, which may safely be repeated. Most of this is done by quiet requests,
  * which the caller must confirm. */
 mq_status mq_slots_remove(const mq_keys *keys, mq_piece piece);
+
+/* The same, with all other messages of the piece's pack. */
+mq_status mq_slots_remove_whole(const mq_keys *keys, mq_piece piece);
 
 /* Stores a message in its slot's own key. */
 mq_status mq_slots_put(const mq_keys *keys, uint64_t slot, const mq_item *message);

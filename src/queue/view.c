@@ -80,8 +80,9 @@ static mq_status change_list(mq_view *view, const mq_signposts *signposts, mq_re
     *repair = (mq_repair){.keys = view->keys,
                           .report = view->report,
                           .least_start = mq_wall_microseconds() + TAKEOVER_JUMP};
+    const uint64_t session = mq_cluster_session(cluster);
     mq_signposts_clear(view->keys);
-    const mq_status cleared = mq_cluster_confirm(cluster);
+    const mq_status cleared = mq_cluster_confirm(cluster, session);
     return cleared == MQ_OK ? MQ_AGAIN : cleared;
 }
 
@@ -154,12 +155,12 @@ mq_status mq_view_look_to_send(mq_view *view, const mq_rider *rider) {
     return look(view, rider, true);
 }
 
-void mq_view_note_sent(mq_view *view, mq_range tickets) {
-    /* A ticket of a queue that has been created anew must not hide that from the next look. */
+bool mq_view_note_sent(mq_view *view, mq_range tickets) {
     if (view->looked_at > 0 && tickets.first - view->head > TAKEOVER_JUMP / 2)
-        return;
+        return false;
     view->head = mq_range_last(tickets);
     view->had_backlog = true;
+    return true;
 }
 
 void mq_view_note_claimed(mq_view *view, mq_range tickets, double asked_at) {

@@ -43,9 +43,11 @@ mq_status mq_view_look_to_send(mq_view *view, const mq_rider *rider);
  * new object for each message then costs no more round trips than one that is kept. */
 bool mq_view_is_recent(const mq_view *view);
 
-/* These note the tickets that this process has just drawn from the head, or from the tail by a
- * request that it made at `asked_at`. */
-void mq_view_note_sent(mq_view *view, mq_range tickets);
+/* Notes tickets that this process has just drawn from the head. False if they are so far from the
+ * known head that the queue may have been created anew; the caller must then look. */
+bool mq_view_note_sent(mq_view *view, mq_range tickets);
+
+/* Notes tickets from the tail, drawn by a request that this process made at `asked_at`. */
 void mq_view_note_claimed(mq_view *view, mq_range tickets, double asked_at);
 
 /* After a flush, the 2009 module numbers from 1 again. This says whether it could have come as far

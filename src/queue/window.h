@@ -40,8 +40,8 @@ void mq_window_clear(mq_window *window);
 void mq_window_release(mq_window *window);
 
 /* Clears the window, and says how many slots are worth reading: the `needed` ones and some of the
- * other `available` ones, as far as they are likely to fit. */
-uint64_t mq_window_plan(mq_window *window, uint64_t needed, uint64_t available);
+ * other `available` ones, as far as they are likely to fit. `pack_size` is 0 for plain slots. */
+uint64_t mq_window_plan(mq_window *window, uint64_t needed, uint64_t available, uint64_t pack_size);
 
 /* Starts again over `slots`, which are all in the state `missing` until they are kept. */
 void mq_window_open(mq_window *window, mq_range slots, mq_slot_state missing);

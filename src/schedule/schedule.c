@@ -159,7 +159,11 @@ static mq_status write_root(mq_schedule *schedule) {
         mq_append_number(&text, schedule->notes[i]);
     mq_entries_write(&text, &schedule->entries);
 
-    const mq_item item = {.bytes = text.bytes, .length = text.length, .cas = schedule->cas};
+    const bool ends = schedule->ends_when_empty && schedule->entries.length == 0;
+    const mq_item item = {.bytes = text.bytes,
+                          .length = text.length,
+                          .expiry = ends ? MQ_EXPIRED : 0,
+                          .cas = schedule->cas};
     const mq_status status =
         text.incomplete || schedule->entries.incomplete
             ? mq_fail_memory(schedule->cluster)

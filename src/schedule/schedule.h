@@ -24,6 +24,7 @@ struct mq_schedule {
     mq_key key;
     uint64_t format;
     mq_schedule_upgrader *upgrade; /* may be set after mq_schedule_init */
+    bool ends_when_empty;          /* likewise: a change that leaves no entry deletes the root */
     mq_clock clock;
 
     /* As last read. An editor may change the notes and the plain entries. */

@@ -1,0 +1,78 @@
+#include "queue/eviction.h"
+
+#include "client/fetch.h"
+
+enum {
+    /* What memcached spends on an item besides its value, with a typical key. */
+    ITEM_OVERHEAD = 96,
+    /* The least room that a server gives to items of one size is 1 MB. */
+    BYTES_BETWEEN_CHECKS = 256 << 10,
+    /* Checks are also this many items apart, and this part of all that waits. So they cost little,
+     * and the samples last for a backlog of any size. */
+    SPACING = 16,
+    SAMPLES = 256
+};
+
+/* Seconds: often enough to show in a log that it goes on. */
+static const double WARNING_PERIOD = 10;
+
+void mq_eviction_free(mq_eviction *eviction) {
+    mq_buffer_free(&eviction->samples);
+}
+
+static size_t sample_count(const mq_eviction *eviction) {
+    return eviction->samples.length / sizeof(mq_range);
+}
+
+void mq_eviction_note_sent(mq_eviction *eviction, const mq_batch *batch) {
+    for (size_t i = 0; i < mq_batch_parcel_count(batch); i++) {
+        const mq_parcel *parcel = mq_batch_parcel(batch, i);
+        const mq_range slots = mq_batch_slots_of(batch, parcel);
+        if (parcel->result == MQ_OK && sample_count(eviction) < SAMPLES)
+            mq_buffer_append(&eviction->samples, &slots, sizeof slots);
+        eviction->item_bytes = parcel->item.length + ITEM_OVERHEAD;
+        eviction->bytes += eviction->item_bytes;
+    }
+}
+
+bool mq_eviction_is_due(const mq_eviction *eviction) {
+    return eviction->bytes - eviction->checked_at >
+           mq_max(BYTES_BETWEEN_CHECKS,
+                  mq_max(eviction->item_bytes * SPACING, eviction->bytes / SPACING));
+}
+
+/* The oldest sample that nobody has claimed. When there is none, sampling starts again. */
+static mq_range next_sample(mq_eviction *eviction, const mq_view *view) {
+    while (eviction->next < sample_count(eviction)) {
+        const mq_range sample = ((const mq_range *)eviction->samples.bytes)[eviction->next++];
+        if (sample.first > view->tail && sample.first <= view->head)
+            return sample;
+    }
+    mq_buffer_clear(&eviction->samples);
+    eviction->next = eviction->bytes = 0;
+    return (mq_range){0};
+}
+
+mq_status mq_eviction_check(mq_eviction *eviction, mq_view *view) {
+    const mq_range sample = next_sample(eviction, view);
+    eviction->checked_at = eviction->bytes;
+    if (sample.count == 0)
+        return MQ_OK;
+    mq_key key;
+    bool is_stored = false;
+    mq_keys_item(&key, view->keys, sample);
+    mq_ask_exists(view->keys->cluster, &key, &is_stored);
+    mq_status status = mq_fetch(view->keys->cluster);
+    if (status != MQ_OK || is_stored)
+        return status;
+
+    status = mq_view_look(view, NULL);
+    if (status == MQ_OK && sample.first > view->tail &&
+        (eviction->warned_at == 0 || mq_now() - eviction->warned_at > WARNING_PERIOD)) {
+        eviction->warned_at = mq_now();
+        mq_report_warn(view->report,
+                       "the server is evicting messages that wait in the queue; give the queue a "
+                       "memcached of its own, with enough memory (-m) and no eviction (-M)");
+    }
+    return status;
+}

@@ -1,0 +1,26 @@
+/* Noticing that a server evicts waiting messages, which it does not tell their sender. The oldest go
+ * first, so the sender now and then checks that one of its own old ones is still there. */
+#ifndef MQ_EVICTION_H
+#define MQ_EVICTION_H
+
+#include "queue/batch.h"
+#include "queue/view.h"
+
+/* Starts zeroed. */
+typedef struct {
+    mq_buffer samples; /* ranges of stored items. Each is checked once, as a read protects it. */
+    size_t next;
+    uint64_t bytes;      /* sent since the first sample */
+    uint64_t checked_at; /* that number at the last check */
+    size_t item_bytes;   /* of the last item */
+    double warned_at;
+} mq_eviction;
+
+void mq_eviction_free(mq_eviction *eviction);
+void mq_eviction_note_sent(mq_eviction *eviction, const mq_batch *batch);
+bool mq_eviction_is_due(const mq_eviction *eviction);
+
+/* Comes right after a look, and warns if it finds a message gone. */
+mq_status mq_eviction_check(mq_eviction *eviction, mq_view *view);
+
+#endif
