@@ -23,20 +23,14 @@ sub new {
     my ( $class, $name, @arguments ) = @_;
     MemQueue::Report::fail('queue name required') if !defined $name;
     my $settings = MemQueue::Settings::parse(@arguments);
-    return _open( ref $class || $class, PREFIX() . $name, $settings, $settings->{max_messages} );
+    return _open( ref $class || $class, PREFIX() . $name, $settings,
+        map { $_ => $settings->{$_} } qw(max_messages packed) );
 }
 
 sub _open {
-    my ( $class, $name, $settings, $max_messages ) = @_;
+    my ( $class, $name, $settings, %options ) = @_;
     my $self = bless { name => $name, head => "${name}_head", tail => "${name}_tail" }, $class;
-    _attach(
-        $self,
-        {
-            settings     => $settings,
-            max_messages => $max_messages,
-            max_attempts => $settings->{max_attempts},
-        }
-    );
+    _attach( $self, { settings => $settings, max_attempts => $settings->{max_attempts}, %options } );
     return $self;
 }
 
@@ -48,6 +42,11 @@ sub cell {
 sub failed_queue {
     my ($self) = @_;
     return _open( __PACKAGE__, _failed_name($self), _spec($self)->{settings} );
+}
+
+sub retry_failed {
+    my ( $self, $max ) = @_;
+    return move_to( failed_queue($self), $self, $max );
 }
 
 sub lock {
