@@ -1,3 +1,4 @@
+# The calls on jobs. t/jobs-recovery.t has what happens when workers or keys are lost.
 use 5.014;
 use strict;
 use warnings;
@@ -5,9 +6,8 @@ use warnings;
 use lib 't/lib';
 use MemQueue;
 use Test::More;
-use TestKit qw(drain memcached_or_skip name now reap spawn take_ticket warnings_of);
+use TestKit qw(death_of drain memcached_or_skip name now take_ticket warnings_of);
 use TestProxy;
-use Time::HiRes qw(sleep);
 
 my $server = memcached_or_skip();
 
@@ -17,9 +17,9 @@ sub queues {
     return map { MemQueue->new( $name, $server->address, {@options} ) } 1 .. 2;
 }
 
-sub abandon {
-    my ($mq) = @_;
-    return reap spawn sub { $mq->reserve( ttl => 0.1, wait => 10 )->attempts };
+sub bodies {
+    my (@jobs) = @_;
+    return [ map { $_->body } @jobs ];
 }
 
 subtest 'reserve and done' => sub {
@@ -29,27 +29,63 @@ subtest 'reserve and done' => sub {
     my @jobs = ( $mq->reserve, $other->reserve );
     is_deeply [ map { [ $_->body, $_->attempts ] } @jobs ],
         [ [ 'text', 1 ], [ { deep => 1 }, 1 ] ], 'in order';
+    is_deeply [ map { "$_" } $mq, $other ], [ map { q{} . $_->queue } @jobs ], 'queue';
+    isnt $jobs[0]->id, $jobs[1]->id, 'ids differ';
     is_deeply [ @{ $other->stats }{qw(length reserved)} ], [ 0, 2 ], 'stats';
     is $other->reserve, undef, 'each is handed out once';
     ok $jobs[0]->extend(5) && $jobs[0]->done, 'extend and done';
-    ok !$jobs[0]->done && !$jobs[0]->retry && !$jobs[0]->extend(1), 'and no more';
+    ok !$jobs[0]->$_, "and no $_ after that" for qw(done retry postpone fail extend);
 
     ok $jobs[1]->retry, 'retry';
-    my $again = $mq->reserve( wait => 10 );
-    is $again->attempts, 2, 'hands it out again';
+    my $again = $mq->reserve;
+    is_deeply [ $again->attempts, $again->id ], [ 2, $jobs[1]->id ], 'hands it out again';
     ok !$jobs[1]->done && $again->done, 'to be finished by the new worker';
-    is $server->statistic('curr_items'), 3, 'only the counters and the ledger remain';
+    is $mq->stats->{reserved}, 0, 'none is left';
 };
 
-subtest 'history' => sub {
+for my $packed ( 0, 1 ) {
+    subtest "batches, with packed => $packed" => sub {
+        my ( $mq, $other ) = queues( packed => $packed );
+        is_deeply [ $mq->reserve_many(5) ], [], 'no jobs';
+        $mq->send_many( 1 .. 700 );
+        is_deeply [ $mq->reserve_many(0) ], [], 'none wanted';
+        my @jobs = ( $mq->reserve_many(3), $other->reserve, $other->reserve_many(300) );
+        is $mq->recv, 305, 'a receiver beside them';
+        push @jobs, $mq->reserve_many(1000);
+        is_deeply bodies(@jobs), [ 1 .. 304, 306 .. 700 ], 'in order, as many as there are';
+        is $mq->stats->{reserved}, 699, 'are counted';
+
+        ok $jobs[0]->done && $jobs[1]->retry, 'two end by themselves';
+        is $mq->done_many( @jobs, $jobs[-1] ), 697, 'done_many counts each of the rest once';
+        is $mq->done_many,                     0,   'and none of none';
+        is_deeply bodies( $mq->reserve_many(5) ), [2], 'only the retry comes again';
+    };
+}
+
+subtest 'done_many with something that is no job' => sub {
     my ($mq) = queues();
-    $server->put( take_ticket( $server, $mq ), "old $_" ) for 1 .. 5;
-    $server->ask("incr $mq->{tail} 3");    # as a receiver that deletes nothing would
-    is $mq->recv, 'old 4', 'recv';
+    $mq->send('kept');
     my $job = $mq->reserve;
-    is $job->body, 'old 5', 'reserve goes on from there';
-    $job->done;
-    is $mq->reserve( wait => 1.2 ), undef, 'and nothing old runs again';
+    like death_of( sub { $mq->done_many( $job, 'text' ) } ), qr/not[ ]a[ ]MemQueue::Job/x, 'dies';
+    ok $job->done, 'before it has finished any';
+};
+
+sub numbered_from_1 {
+    my $name = name();
+    $server->put( "MEMQUEUE_$name$_->[0]", $_->[1] )
+        for [ '_head', 2 ], [ '_tail', 0 ], [ 1, 'one' ], [ 2, 'two' ];
+    return MemQueue->new( $name, $server->address );
+}
+
+subtest 'a job ends in the queue that it came from' => sub {
+    my ( $mq, $bystander ) = map { numbered_from_1() } 1 .. 2;
+    my %first = map { $_ => $mq->{$_} } qw(name head tail);
+    my @jobs  = $mq->reserve_many(2);
+    @{$mq}{qw(name head tail)} = @{$bystander}{qw(name head tail)};
+    ok $jobs[0]->done && $jobs[1]->retry, 'after its object got another name';
+    is_deeply drain($mq), [qw(one two)], 'the other queue is whole';
+    @{$mq}{ keys %first } = values %first;
+    is_deeply bodies( $mq->reserve_many(2) ), ['two'], 'and its own has the retry';
 };
 
 subtest 'holes and broken messages' => sub {
@@ -59,141 +95,134 @@ subtest 'holes and broken messages' => sub {
     $mq->send('sound');
     my @warnings = warnings_of sub { is $mq->reserve->body, 'sound', 'are passed over' };
     is scalar @warnings, 2, 'with a warning each';
-    is_deeply $mq->stats, { length => 0, skipped => 1, reserved => 1, failed => 1 }, 'and counted';
-    is $mq->failed_queue->recv, 'junk', 'the bytes are kept';
+    is_deeply [ @{ $mq->stats }{qw(length skipped reserved failed)} ], [ 0, 1, 1, 1 ],
+        'and counted';
+    like( ( $mq->failures(1) )[0]{error}, qr/cannot[ ]be[ ]decoded/x, 'the reason is kept' );
+    is $mq->failed_queue->recv, 'junk', 'and so are the bytes';
 };
 
-subtest 'retry uses up the attempts' => sub {
+subtest 'retry uses up the attempts, and postpone none' => sub {
     my ($mq) = queues( max_attempts => 3 );
     $mq->send( { hopeless => 1 } );
-    my @attempts;
+    my ( @attempts, $id );
     while ( my $job = $mq->reserve ) {
         push @attempts, $job->attempts;
-        $job->retry;
+        $id = $job->id;
+        @attempts % 2 ? $job->postpone(0) : $job->retry( error => "try @attempts" );
     }
-    is_deeply \@attempts,                               [ 1 .. 3 ], 'three of them';
-    is_deeply [ @{ $mq->stats }{qw(reserved failed)} ], [ 0, 1 ],   'then it has failed';
-    is_deeply drain( $mq->failed_queue ), [ { hopeless => 1 } ],    'with its body whole';
+    is_deeply \@attempts, [ 1, 1, 2, 2, 3, 3 ], 'three of them';
+    is_deeply [ @{ $mq->stats }{qw(reserved failed)} ], [ 0, 1 ], 'then it has failed';
+    is_deeply [ @{ ( $mq->failures(1) )[0] }{qw(id body attempts error)} ],
+        [ $id, { hopeless => 1 }, 3, 'try 1 1 2 2 3 3' ], 'with its last error';
 };
 
-# Each of these waits for leases to run out, so they run side by side.
-my %slow = (
-    'a dead worker, and no new job' => [
-        [ 'orphan', 2 ],
-        sub {
-            my ( $mq, $other ) = queues();
-            $mq->send('orphan');
-            abandon($mq);
-            my $job = $other->reserve( wait => 8 );
-            return [ $job->body, $job->attempts ];
+subtest 'fail' => sub {
+    my ($mq) = queues();
+    $mq->send_many(qw(explained silent));
+    my @jobs = $mq->reserve_many(2);
+    ok $jobs[0]->fail('no such user') && $jobs[1]->fail, 'is true';
+    is_deeply [ map { [ @{$_}{qw(id body attempts error)} ] } $mq->failures(5) ],
+        [
+        [ $jobs[0]->id, 'explained', 1, 'no such user' ],
+        [ $jobs[1]->id, 'silent',    1, 'its worker gave no reason' ]
+        ],
+        'each has a reason';
+    is $mq->reserve, undef, 'and does not come again';
+};
+
+subtest 'jobs that wait' => sub {
+    my ( $mq, $other ) = queues();
+    my $count = 300;    # several pages of the ledger
+    $mq->send_many( 1 .. $count );
+    srand 1;
+    my %due;
+    for my $job ( $mq->reserve_many($count) ) {
+        my $after = 0.5 + rand 1;
+        $due{ $job->body } = now() + $after;
+        $job->body % 2 ? $job->retry( after => $after ) : $job->postpone($after);
+    }
+    $mq->send('fresh');
+    my @early;
+    while ( %due && ( my $job = $other->reserve( wait => 10 ) ) ) {
+        my $due = delete $due{ $job->body } // 0;
+        push @early, $job->body if now() < $due;
+        $job->done;
+    }
+    is_deeply [ \%due, \@early ], [ {}, [] ], 'all came, and none early';
+    is_deeply [ @{ $mq->stats }{qw(reserved skipped)} ], [ 0, 0 ], 'none is left or lost';
+};
+
+subtest 'jobs that keep failing take turns with new ones' => sub {
+    my ($mq) = queues( max_attempts => 1000 );
+    my $name = $mq->{name} =~ s/\AMEMQUEUE_//rx;
+    $mq->send_many( ('bad') x 50 );
+    $_->retry for $mq->reserve_many(50);
+    my %worker = (
+        'one worker'             => sub { $mq },
+        'a new worker each time' =>
+            sub { MemQueue->new( $name, $server->address, { max_attempts => 1000 } ) },
+    );
+    for my $case ( sort keys %worker ) {
+        $mq->send_many( ('fresh') x 5 );
+        my %runs;
+        for ( 1 .. 10 ) {
+            my $job = $worker{$case}->()->reserve;
+            $runs{ $job->body }++;
+            $job->body eq 'bad' ? $job->retry : $job->done;
         }
-    ],
-    'workers that each try only once' => [
-        ['orphan'],
-        sub {
-            my ( $mq, $other ) = queues();
-            $mq->send('orphan');
-            abandon($mq);
-            sleep 3.2;
-            return [ $other->reserve( wait => 0.1 )->body ];
-        }
-    ],
-    'a late worker whose job has passed on' => [
-        [ 0, 0, 0, 1 ],
-        sub {
-            my ( $mq, $other ) = queues();
-            $mq->send_many( 1 .. 3 );
-            my @late  = map { $mq->reserve( ttl => 0.1 ) } 1 .. 3;
-            my @taken = map { $other->reserve( wait => 8 ) } 1 .. 3;
-            my @ours  = ( $late[0]->done, $late[1]->retry, $late[2]->extend(1) );
-            return [ map { 0 + !!$_ } @ours, 3 == grep { $_->done } @taken ];
-        }
-    ],
-    'a late worker whose job nobody took' => [
-        [ 1, 0 ],
-        sub {
-            my ($mq) = queues();
-            $mq->send('slow');
-            my $job = $mq->reserve( ttl => 0.1 );
-            sleep 3.2;
-            return [ 0 + $job->done, $mq->stats->{reserved} ];
-        }
-    ],
-    'an extended job' => [
-        [undef],
-        sub {
-            my ( $mq, $other ) = queues();
-            $mq->send('long');
-            $mq->reserve( ttl => 0.1 )->extend(60);
-            return [ $other->reserve( wait => 4 ) ];
-        }
-    ],
-    'a job that is held back' => [
-        [ 'second', 'first', 1 ],
-        sub {
-            my ($mq) = queues();
-            $mq->send_many(qw(first second));
-            my $start = now();
-            $mq->reserve->retry( after => 1.5 );
-            return [ ( map { $mq->reserve( wait => 8 )->body } 1 .. 2 ), now() - $start >= 1.5 ];
-        }
-    ],
-    'a job that kills its workers' => [
-        [ 1, 2, 'poison' ],
-        sub {
-            my ($mq) = queues( max_attempts => 2 );
-            $mq->send('poison');
-            my @attempts = map { abandon($mq) } 1 .. 2;
-            for ( 1 .. 40 ) {
-                last if $mq->reserve( wait => 0.2 ) || $mq->stats->{failed};
-            }
-            return [ @attempts, $mq->failed_queue->recv ];
-        }
-    ],
-    'a job whose claim got no reply' => [
-        [1],
-        sub {
-            my $proxy = TestProxy->new($server);
-            my $mq    = MemQueue->new( name(), $proxy->address, { max_attempts => 1 } );
-            $mq->send('unseen');
-            $proxy->lose_reply_to('^incr.*_tail');
-            return [ $mq->reserve( wait => 8 )->attempts ];
-        }
-    ],
-    'a late worker, and the same number on a restarted server' => [
-        [ 0, 'new' ],
-        sub {
-            my $own  = TestServer->new;
-            my $fill = sub {
-                $own->put( "MEMQUEUE_q$_->[0]", $_->[1] )
-                    for [ '_head', 1 ], [ '_tail', 0 ], [ 1, @_ ];
-            };
-            $fill->('old');
-            my $mq  = MemQueue->new( 'q', $own->address );
-            my $job = $mq->reserve;
-            $own->restart;
-            $fill->('new');
-            return [ 0 + $job->done, $mq->recv ];
-        }
-    ],
-    'a job that is taken right after a flush' => [
-        ['after'],
-        sub {
-            my $own = TestServer->new;
-            my ( $mq, $sender ) = map { MemQueue->new( 'q', $own->address ) } 1 .. 2;
-            $mq->reserve;
-            $own->ask('flush_all');
-            $sender->send('after');
-            $mq->reserve( ttl => 0.1 );
-            return [ $sender->reserve( wait => 8 )->body ];
-        }
-    ],
-);
-my %child;
-for my $case ( sort keys %slow ) {
-    name() for 1 .. 10;    # the child's names
-    $child{$case} = spawn $slow{$case}[1];
+        is_deeply \%runs, { bad => 5, fresh => 5 }, $case;
+    }
+};
+
+sub keys_read {
+    my ($code) = @_;
+    my $before = $server->statistic('cmd_get');
+    $code->();
+    return $server->statistic('cmd_get') - $before;
 }
-is_deeply reap( $child{$_} ), $slow{$_}[0], $_ for sort keys %slow;
+
+subtest 'the cost does not grow with the queue' => sub {
+    my ( $mq, $other ) = queues();
+    my $name = $mq->{name} =~ s/\AMEMQUEUE_//rx;
+    $mq->send_many( 1 .. 20_000 );
+    $mq->reserve->done;
+    $other->recv_many(17_000);
+    cmp_ok keys_read( sub { $other->stats } ), '<', 50, 'stats, after a reserve and many recvs';
+
+    my $one_each = sub { MemQueue->new( $name, $server->address )->reserve->done for 1 .. 100 };
+    cmp_ok keys_read($one_each), '<', 100 * 40, 'a new worker for each job';
+
+    $_->retry( after => 600 ) for $mq->reserve_many(5000);
+    is $mq->stats->{reserved}, 2899, 'jobs that wait';
+    $mq->reserve( wait => 2.5 );    # by which time the receipts have been read
+    cmp_ok keys_read( sub { $other->reserve for 1 .. 10 } ), '<', 200,
+        'cost an idle worker nothing';
+};
+
+subtest 'round trips' => sub {
+    my $proxy = TestProxy->new($server);
+    my $mq    = MemQueue->new( name(), $proxy->address );
+    $mq->send_many( 1 .. 1001 );
+    $mq->reserve->done;
+
+    # Each second adds a few, to keep the ledger.
+    cmp_ok $proxy->round_trips( sub { $mq->done_many( $mq->reserve_many(100) ) for 1 .. 10 } ), '<',
+        10 * 3 + 25, 'three for a batch';
+};
+
+subtest 'delete_queue' => sub {
+    my $own = TestServer->new;
+    my $mq  = MemQueue->new( 'q', $own->address );
+    $mq->send_many( 1 .. 400 );
+    my @jobs = $mq->reserve_many(300);
+    $_->retry( after => 600 ) for @jobs[ 0 .. 199 ];
+    $_->fail for @jobs[ 200 .. 209 ];
+    $mq->failed_queue->reserve;
+    $mq->delete_queue;
+    my $expiry = $own->expiries;
+    is_deeply [ grep { $expiry->{$_} < 0 } keys %{$expiry} ], [],
+        'leaves no key that would not expire';
+    is_deeply [ @{ $mq->stats }{qw(length reserved failed)} ], [ 0, 0, 0 ], 'and no job';
+};
 
 done_testing;

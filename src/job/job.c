@@ -1,314 +1,270 @@
 #include "job/job.h"
 
-#include "queue/claim.h"
-#include "queue/counters.h"
-#include "base/decimal.h"
-#include "queue/receive.h"
-#include "queue/slots.h"
-#include "job/sweep.h"
+#include "job/call.h"
+#include "job/record.h"
+#include "lock/keeper.h"
+#include "queue/protocol.h"
 
-/* For so long after a lease was read, `done` relies on it without asking again. */
-static const double DONE_TRUST = 1;
+#include <string.h>
 
-static const double SUSPECT_PAUSE = 0.012;
+/* For so many seconds after a lease was read, a job is ended without reading it again. */
+static const double LEASE_TRUST = 1;
 
-enum { SLOT_KEY, ATTEMPTS_KEY, JOB_KEYS };
+/* A queue that counts from 1 uses its numbers again after the server has been emptied, though at no
+ * more than this many a second. A queue that counts from the time of its creation never does. */
+static const double REFILL_RATE = 1e6;
 
-/* A job's slot, and how often it has been handed out, as read together with its lease. */
+/* When filing a retry has failed, its entry may exist. The one filed next comes this much later and
+ * is a mere check, so that it does not take a job that is finished for one that is lost. */
+static const double SECOND_ENTRY_DELAY = 1;
+
+/* A job's slot and record, as read together. */
 typedef struct {
-    mq_key keys[JOB_KEYS];
-    mq_buffer *bytes;
-    bool stored;
+    const mq_keys *keys;
+    uint64_t slot;
+    mq_record record;
+    bool is_stored;
     mq_item body;
-    mq_counter attempts;
-} record;
+    mq_buffer bytes;
+} contents;
 
-static void forget_record(void *context) {
-    record *found = context;
-    found->stored = false;
-    found->attempts = (mq_counter){0};
-}
-
-static void note_record(void *context, uint64_t index, const mq_item *item) {
-    record *found = context;
-    if (index == ATTEMPTS_KEY) {
-        mq_counter_keep(&found->attempts, 0, item);
-        return;
-    }
-    mq_buffer_clear(found->bytes);
-    mq_buffer_append(found->bytes, item->bytes, item->length);
-    found->stored = true;
+static void note_body(void *context, uint64_t tag, const mq_item *item) {
+    contents *found = context;
+    (void)tag;
+    mq_buffer_clear(&found->bytes);
+    mq_buffer_append(&found->bytes, item->bytes, item->length);
+    found->is_stored = true;
     found->body = *item;
-    found->body.bytes = found->bytes->bytes;
+    found->body.bytes = item->length > 0 ? found->bytes.bytes : "";
 }
 
-static void job_key(mq_key *key, const mq_queue *queue, const char *kind, uint64_t slot) {
-    mq_key stem;
-    mq_queue_key(&stem, queue, kind);
-    mq_slots_companion(key, queue, &stem, slot);
-}
-
-static mq_query record_query(mq_queue *queue, record *found, uint64_t slot) {
-    mq_slots_key(&found->keys[SLOT_KEY], queue, slot);
-    job_key(&found->keys[ATTEMPTS_KEY], queue, "attempts", slot);
-    found->bytes = &queue->job_body;
-    forget_record(found);
-    return (mq_query){found->keys, JOB_KEYS, note_record, found};
-}
-
-/* MQ_NONE, with the job's other keys deleted again, if the slot turns out to be empty. */
-static mq_status check_stored(mq_queue *queue, const mq_job *job, const record *found) {
-    if (found->stored)
-        return found->bytes->incomplete ? mq_fail_memory(queue->cluster) : MQ_OK;
-    mq_cluster_delete_quietly(queue->cluster, &found->keys[ATTEMPTS_KEY]);
-    mq_cluster_delete_quietly(queue->cluster, &job->lease.key);
-    mq_cluster_flush(queue->cluster);
-    return MQ_NONE;
-}
-
-/* Takes the job's lease and reads its record. MQ_CONFLICT if another worker has it. */
-static mq_status lease_record(mq_queue *queue, mq_job *job, record *found) {
-    const mq_query query = record_query(queue, found, job->slot);
-    const mq_status status =
-        mq_lease_take(queue->cluster, &job->lease, job->ttl, &query, forget_record);
-    return status == MQ_OK ? check_stored(queue, job, found) : status;
-}
-
-static mq_status reread_record(mq_queue *queue, const mq_job *job, record *found) {
-    const mq_query query = record_query(queue, found, job->slot);
-    const mq_status status = mq_fetch_query(queue->cluster, &query, NULL);
-    return status == MQ_OK ? check_stored(queue, job, found) : status;
-}
-
-/* The slot goes first: while the lease stands, no sweep can hand it out again. */
-static mq_status erase(mq_queue *queue, mq_job *job) {
-    mq_cluster *cluster = queue->cluster;
+static void ask_contents(void *context) {
+    contents *found = context;
     mq_key key;
-    mq_slots_key(&key, queue, job->slot);
-    mq_status status = mq_cluster_delete_quietly(cluster, &key);
-    job_key(&key, queue, "attempts", job->slot);
-    if (status == MQ_OK)
-        status = mq_cluster_delete_quietly(cluster, &key);
-    if (status == MQ_OK)
-        status = mq_cluster_delete(cluster, &job->lease.key);
-    job->finished = !mq_failed(status);
-    return status;
-}
-
-static mq_status move_to_failed(mq_queue *queue, mq_job *job, const mq_item *body) {
-    mq_queue *failed = NULL;
-    bool stored = false;
-    mq_status status = mq_queue_failed(queue, &failed);
-    if (status == MQ_OK)
-        status = mq_queue_send(failed, body, 1, &stored);
-    if (status == MQ_OK)
-        status = erase(queue, job);
-    return status == MQ_NONE ? MQ_OK : status;
-}
-
-/* For a job that others may have had. MQ_CONFLICT if it has had all its attempts. */
-static mq_status count_attempt(mq_queue *queue, mq_job *job, record *found) {
-    mq_status status = MQ_OK;
-    /* A proxy may have read the slot just before the last worker finished. */
-    if (!mq_cluster_keeps_order(queue->cluster, &job->lease.key))
-        status = reread_record(queue, job, found);
-    if (status != MQ_OK)
-        return status;
-
-    job->attempts = found->attempts.value + 1;
-    if (job->attempts > queue->limits.max_attempts) {
-        status = move_to_failed(queue, job, &found->body);
-        /* With no room in the failed queue, it stays where it is until the lease runs out. */
-        return status == MQ_OK || mq_refused(status) ? MQ_CONFLICT : status;
-    }
-    char digits[MQ_DIGITS_MAX];
-    const mq_item count = mq_decimal_item(digits, job->attempts);
-    return mq_cluster_write_padded(queue->cluster, MQ_SET, &found->keys[ATTEMPTS_KEY], &count, 0);
-}
-
-/* No sweep takes a job that has only just been claimed, so its first attempt can be counted in
- * the packet that takes its lease. */
-static void count_first_attempt(mq_queue *queue, mq_job *job) {
-    mq_key key;
-    job_key(&key, queue, "attempts", job->slot);
-    mq_cluster_write_quietly(queue->cluster, MQ_SET, &key, &(mq_item){.bytes = "1", .length = 1});
-    job->attempts = 1;
-}
-
-/* MQ_NONE if the slot is empty, and MQ_CONFLICT if its job is not this worker's to run. */
-static mq_status start(mq_queue *queue, uint64_t slot, bool is_claimed, mq_job *job,
-                       mq_item *body) {
-    record found;
-    *job = (mq_job){.slot = slot, .ttl = job->ttl};
-    job_key(&job->lease.key, queue, "job", slot);
-    if (is_claimed && mq_now() - queue->receiver.active_at < MQ_GRACE / 4)
-        count_first_attempt(queue, job);
-    mq_status status = lease_record(queue, job, &found);
-    if (status == MQ_OK && job->attempts == 0)
-        status = count_attempt(queue, job, &found);
-    if (status == MQ_OK) {
-        job->slot_cas = found.body.cas;
-        job->session = queue->cluster->session;
-        *body = found.body;
-    }
-    return status;
-}
-
-static mq_status start_abandoned(mq_queue *queue, mq_job *job, mq_item *body) {
-    mq_buffer *abandoned = &queue->sweeper.abandoned;
-    while (mq_list_count(abandoned) > 0) {
-        const size_t left = mq_list_count(abandoned) - 1;
-        const uint64_t slot = mq_list_at(abandoned, left);
-        mq_list_truncate(abandoned, left);
-        const mq_status status = start(queue, slot, false, job, body);
-        if (status == MQ_OK || mq_failed(status))
-            return status;
-        /* Another worker is going through the same list. Leave it a part, rather than trail it. */
-        if (job->attempts == 0 && mq_list_count(abandoned) == left && left > 1)
-            mq_list_truncate(abandoned, left - mq_cluster_random(queue->cluster) % (left / 2));
-    }
-    return MQ_NONE;
-}
-
-/* MQ_CONFLICT if the tickets just claimed led to no job. */
-static mq_status start_claimed(mq_queue *queue, mq_job *job, mq_item *body) {
-    mq_receiver *receiver = &queue->receiver;
-    const uint64_t slot = receiver->held.first;
-    const bool is_gap = slot <= receiver->overdue || mq_range_has(receiver->voided, slot);
-    mq_status status = mq_sweep_cover(queue, slot);
-    if (status == MQ_OK)
-        status = is_gap ? MQ_NONE : start(queue, slot, true, job, body);
-    if (status == MQ_NONE) {
-        status = mq_receive_settle(queue, MQ_FOR_JOB);
-        if (status == MQ_OK)
-            status = start(queue, receiver->held.first, true, job, body);
-    }
-    /* Whatever these tickets still stand for, the sweep will find. On a full server they are kept,
-     * or else every further call would claim one more in vain. */
-    if (!mq_refused(status))
-        receiver->held.count = 0;
-    receiver->flowing = status == MQ_OK;
-    return status == MQ_NONE ? MQ_CONFLICT : status;
-}
-
-static mq_status start_next(mq_queue *queue, mq_wait *wait, mq_job *job, mq_item *body) {
-    mq_status status = mq_sweep(queue);
-    if (status == MQ_OK)
-        status = start_abandoned(queue, job, body);
-    if (status != MQ_NONE)
-        return status;
-
-    status = mq_claim(queue, &(mq_demand){.wanted = 1, .leased = true, .wait = wait});
-    if (status == MQ_OK)
-        return start_claimed(queue, job, body);
-    if (status != MQ_NONE || !queue->sweeper.has_suspects)
-        return status;
-    /* Stay for the next sweep, or a worker that lives for one call would never see one. */
-    wait->pause = SUSPECT_PAUSE;
-    return MQ_AGAIN;
-}
-
-mq_status mq_job_reserve(mq_queue *queue, double ttl, mq_wait *wait, mq_job *job, mq_item *body) {
-    mq_queue_notice_fork(queue);
-    mq_status status = mq_receive_give_back(queue);
-    if (status != MQ_OK)
-        return status;
-    job->ttl = ttl;
-    do
-        status = start_next(queue, wait, job, body);
-    while (status == MQ_CONFLICT);
-    return status;
+    mq_keys_slot(&key, found->keys, found->slot);
+    found->is_stored = false;
+    mq_ask(found->keys->cluster, &key, note_body, found, 0);
+    mq_record_ask(found->keys, found->slot, &found->record);
 }
 
 /* The lease has run out. The job is still this worker's if nobody has had it since. */
-static mq_status retake(mq_queue *queue, mq_job *job) {
+static mq_status retake(const mq_keys *keys, mq_job *job) {
     /* After a restart, a low number and a CAS id can both stand for another message. */
-    if (job->slot < MQ_LOW_NUMBERS && job->session != queue->cluster->session)
+    if (job->slot < MQ_LOW_NUMBERS && job->session != mq_cluster_session(keys->cluster))
         return MQ_NONE;
-    record found;
-    mq_job retaken = *job;
-    const mq_status status = lease_record(queue, &retaken, &found);
+    contents found = {.keys = keys, .slot = job->slot};
+    mq_lease lease = job->lease;
+    mq_status status = mq_lease_acquire(keys->cluster, &lease, lease.ttl, ask_contents, &found);
+    mq_buffer_free(&found.bytes);
     if (status != MQ_OK)
         return status;
-    if (found.body.cas == job->slot_cas && found.attempts.value <= job->attempts) {
-        *job = retaken;
+    if (found.is_stored && found.body.cas == job->slot_cas &&
+        found.record.attempts <= job->attempts &&
+        (found.record.due == 0 || found.record.due == job->retry_due)) {
+        job->lease = lease;
         return MQ_OK;
     }
-    const mq_status released = mq_lease_release(queue->cluster, &retaken.lease);
-    return mq_failed(released) ? released : MQ_NONE;
+    status = mq_lease_release(keys->cluster, &lease);
+    return mq_failed(status) ? status : MQ_NONE;
 }
 
 static mq_status note_loss(mq_job *job, mq_status status) {
-    if (status != MQ_NONE && status != MQ_CONFLICT)
+    if (status != MQ_NONE && status != MQ_BUSY)
         return status;
-    job->finished = true;
+    job->state = MQ_JOB_LOST;
     return MQ_NONE;
 }
 
-/* MQ_OK once the job is known to be this worker's, with time left on its lease. */
-static mq_status secure(mq_queue *queue, mq_job *job) {
-    mq_cluster *cluster = queue->cluster;
-    mq_queue_notice_fork(queue);
-    if (job->finished)
-        return MQ_NONE;
-    if (mq_lease_is_fresh(cluster, &job->lease,
-                          mq_clamp(mq_slots_time_to_reuse(job->slot), 0, DONE_TRUST)))
+static bool is_fresh(const mq_keys *keys, const mq_job *job) {
+    const double trust = mq_clamp((double)job->slot / REFILL_RATE, 0, LEASE_TRUST);
+    return mq_lease_is_fresh(keys->cluster, &job->lease, trust);
+}
+
+/* MQ_OK once the lease is known to be this worker's, with time left on it. */
+static mq_status hold_lease(const mq_keys *keys, mq_job *job) {
+    if (is_fresh(keys, job))
         return MQ_OK;
-    const mq_status status = mq_now() < job->lease.ours_until
-                                 ? mq_lease_check(cluster, &job->lease, NULL)
-                                 : mq_lease_renew(cluster, &job->lease, job->ttl);
-    return note_loss(job, status == MQ_NONE ? retake(queue, job) : status);
+    return mq_now() < job->lease.ours_until
+               ? mq_lease_read(keys->cluster, &job->lease, NULL, NULL)
+               : mq_lease_renew(keys->cluster, &job->lease, job->lease.ttl);
 }
 
-static mq_status finish(mq_queue *queue, mq_job *job) {
-    const mq_status status = secure(queue, job);
-    return status == MQ_OK ? erase(queue, job) : status;
+static mq_status secure(const mq_keys *keys, mq_job *job) {
+    if (job->state != MQ_JOB_OPEN)
+        return MQ_NONE;
+    const mq_status status = hold_lease(keys, job);
+    return note_loss(job, status == MQ_NONE ? retake(keys, job) : status);
 }
 
-mq_status mq_job_done(mq_queue *queue, mq_job *job) {
-    mq_status status = finish(queue, job);
-    if (status != MQ_CUT)
+/* Done */
+
+mq_status mq_jobs_refresh(const mq_keys *keys, mq_job *const *jobs, size_t count) {
+    bool are_fresh = true;
+    for (size_t i = 0; i < count && are_fresh; i++)
+        are_fresh = jobs[i]->state != MQ_JOB_OPEN || is_fresh(keys, jobs[i]);
+    if (are_fresh || count == 1)
+        return MQ_OK;
+
+    for (size_t i = 0; i < count; i++)
+        mq_lease_ask(keys->cluster, &jobs[i]->lease);
+    const mq_status status = mq_fetch(keys->cluster);
+    for (size_t i = 0; i < count; i++)
+        if (status != MQ_OK || mq_lease_judge(keys->cluster, &jobs[i]->lease) != MQ_OK)
+            jobs[i]->lease.cas = 0;
+    return status;
+}
+
+mq_status mq_job_is_awaited(const mq_keys *keys, const mq_job *job) {
+    uint64_t cas = 0;
+    return job->is_call && job->state == MQ_JOB_OPEN ? mq_call_find_caller(keys, job->slot, &cas)
+                                                     : MQ_NONE;
+}
+
+/* For a job whose deletes got no reply. They have been carried out if the slot is empty. */
+static mq_status resume_erasing(const mq_keys *keys, mq_job *job) {
+    mq_key key;
+    bool is_stored = false;
+    mq_keys_slot(&key, keys, job->slot);
+    mq_ask_exists(keys->cluster, &key, &is_stored);
+    const mq_status status = mq_fetch(keys->cluster);
+    return status == MQ_OK && is_stored ? secure(keys, job) : status;
+}
+
+mq_status mq_job_conclude(const mq_keys *keys, mq_job *job, const mq_item *result) {
+    if (job->state == MQ_JOB_OPEN && job->ending == MQ_JOB_DONE)
+        return resume_erasing(keys, job);
+    mq_status status = secure(keys, job);
+    if (status == MQ_OK && job->is_call)
+        status = mq_call_answer(keys, job->slot, result ? MQ_CALL_RETURNED : MQ_CALL_EMPTY,
+                                result ? result : &(mq_item){.bytes = ""});
+    if (status == MQ_OK)
+        job->ending = MQ_JOB_DONE;
+    return status;
+}
+
+static bool awaits_erasing(const mq_job *job) {
+    return job->state == MQ_JOB_OPEN &&
+           (job->ending == MQ_JOB_DONE || job->ending == MQ_JOB_FAILED);
+}
+
+mq_status mq_jobs_erase(const mq_keys *keys, mq_job *const *jobs, size_t count, size_t *erased) {
+    const uint64_t session = mq_cluster_session(keys->cluster);
+    mq_status status = MQ_OK;
+    for (size_t i = 0; i < count && status == MQ_OK; i++)
+        if (awaits_erasing(jobs[i]))
+            status = mq_record_delete_job(keys, jobs[i]->slot);
+    if (status == MQ_OK)
+        status = mq_cluster_confirm(keys->cluster, session);
+    for (size_t i = 0; i < count && status == MQ_OK; i++) {
+        if (!awaits_erasing(jobs[i]))
+            continue;
+        jobs[i]->state = jobs[i]->ending;
+        ++*erased;
+    }
+    return status;
+}
+
+/* Failed */
+
+static mq_status move_to_failed(mq_ledger *ledger, mq_job *job, mq_text error) {
+    const mq_keys *keys = ledger->keys;
+    contents found = {.keys = keys, .slot = job->slot};
+    ask_contents(&found);
+    mq_status status = mq_fetch(keys->cluster);
+    if (status == MQ_OK && found.bytes.incomplete)
+        status = mq_fail_memory(keys->cluster);
+    if (status == MQ_OK && !found.is_stored)
+        status = note_loss(job, MQ_NONE);
+    if (status == MQ_OK) {
+        found.body.flags &= ~MQ_FLAG_CALL;
+        status = mq_queue_fail(
+            ledger->queue, &found.body,
+            &(mq_failure){.id = job->slot, .attempts = job->attempts, .error = error});
+    }
+    mq_buffer_free(&found.bytes);
+    return status;
+}
+
+mq_status mq_job_fail(mq_ledger *ledger, mq_job *job, mq_text error) {
+    static const char unexplained[] = "its worker gave no reason";
+    const mq_keys *keys = ledger->keys;
+    if (error.length == 0)
+        error = (mq_text){unexplained, strlen(unexplained)};
+    const bool has_moved = job->state == MQ_JOB_OPEN && job->ending == MQ_JOB_FAILED;
+    mq_status status = has_moved ? resume_erasing(keys, job) : secure(keys, job);
+    if (status == MQ_OK && !has_moved)
+        status = move_to_failed(ledger, job, error);
+    if (status != MQ_OK)
         return status;
-    /* If nothing is left within the lease's time, only the reply was lost. */
-    status = finish(queue, job);
-    return status == MQ_NONE && job->lease.holder == 0 && mq_now() < job->lease.ours_until ? MQ_OK
-                                                                                           : status;
+    job->ending = MQ_JOB_FAILED;
+    if (job->is_call)
+        status = mq_call_answer(keys, job->slot, MQ_CALL_FAILED,
+                                &(mq_item){.bytes = error.bytes, .length = error.length});
+    return status == MQ_OK ? mq_jobs_erase(keys, &job, 1, &(size_t){0}) : status;
 }
 
-mq_status mq_job_extend(mq_queue *queue, mq_job *job, double ttl) {
-    mq_status status = secure(queue, job);
-    if (status == MQ_OK)
-        status = mq_lease_renew(queue->cluster, &job->lease, ttl > 0 ? ttl : job->ttl);
-    return note_loss(job, status);
-}
+/* Waiting */
 
-static mq_status give_up(mq_queue *queue, mq_job *job, bool keep_flags) {
-    record found;
-    mq_status status = secure(queue, job);
-    if (status == MQ_OK)
-        status = reread_record(queue, job, &found);
+static mq_status file_retry(mq_ledger *ledger, mq_job *job, double after) {
+    mq_time now;
+    const mq_status status = mq_schedule_now(&ledger->schedule, &now);
     if (status != MQ_OK)
-        return note_loss(job, status);
-    found.body.flags = keep_flags ? found.body.flags : 0;
-    return move_to_failed(queue, job, &found.body);
+        return status;
+    const bool is_repeat = job->retry_due > 0;
+    job->retry_due = after > 0 ? mq_time_after(now.latest, after) : now.earliest;
+    return mq_ledger_file(
+        ledger, (mq_entry){.due = mq_time_after(job->retry_due, is_repeat ? SECOND_ENTRY_DELAY : 0),
+                           .kind = is_repeat ? MQ_CHECK : MQ_RETRY,
+                           .number = job->slot,
+                           .count = 1,
+                           .detail = job->retry_due});
 }
 
-mq_status mq_job_reject(mq_queue *queue, mq_job *job) {
-    return give_up(queue, job, false);
-}
-
-/* A job is held back by a lease that nobody uses. */
-mq_status mq_job_retry(mq_queue *queue, mq_job *job, double after) {
-    if (job->attempts >= queue->limits.max_attempts)
-        return give_up(queue, job, true);
-    mq_status status = secure(queue, job);
-    if (status == MQ_OK)
-        status = after > 0 ? mq_lease_renew(queue->cluster, &job->lease, after)
-                           : mq_lease_release(queue->cluster, &job->lease);
-    if (status != MQ_OK)
-        return note_loss(job, status);
-    job->finished = true;
-    if (after == 0)
-        mq_list_push(&queue->sweeper.abandoned, job->slot);
+/* The entry comes first: once the record says that the job waits, its older entries let it go. */
+static mq_status park(mq_ledger *ledger, mq_job *job, double after, mq_record *record) {
+    const mq_keys *keys = ledger->keys;
+    if (job->state != MQ_JOB_OPEN || job->ending != MQ_JOB_WAITING) {
+        mq_status status = secure(keys, job);
+        if (status == MQ_OK)
+            status = file_retry(ledger, job, after);
+        record->due = job->retry_due;
+        if (status == MQ_OK)
+            status = mq_record_write(keys, job->slot, record);
+        if (status != MQ_OK)
+            return status;
+        job->ending = MQ_JOB_WAITING;
+    }
+    const mq_status status = mq_lease_release(keys->cluster, &job->lease);
+    if (mq_failed(status) && !mq_refused(status))
+        return status;
+    job->state = MQ_JOB_WAITING;
     return MQ_OK;
+}
+
+mq_status mq_job_retry(mq_ledger *ledger, mq_job *job, double after, mq_text error) {
+    static const char unexplained[] = "the last attempt asked for a retry, and gave no reason";
+    if (job->is_last_attempt)
+        return mq_job_fail(ledger, job,
+                           error.length > 0 ? error : (mq_text){unexplained, strlen(unexplained)});
+    mq_record record = {.attempts = job->attempts};
+    mq_record_set_error(&record, error);
+    return park(ledger, job, after, &record);
+}
+
+mq_status mq_job_postpone(mq_ledger *ledger, mq_job *job, double after) {
+    return park(ledger, job, after, &(mq_record){.attempts = job->attempts - 1});
+}
+
+/* Running on */
+
+mq_status mq_job_extend(mq_ledger *ledger, mq_job *job, double ttl) {
+    const double seconds = ttl > 0 ? ttl : job->lease.ttl;
+    mq_status status = secure(ledger->keys, job);
+    const bool shortens = mq_now() + seconds < job->lease.ours_until;
+    if (status == MQ_OK)
+        status = note_loss(job, mq_keeper_extend(ledger->keys->cluster, &job->lease, seconds));
+    if (status != MQ_OK || !shortens)
+        return status;
+    /* The ledger's next look at the job may be as late as the old end of the lease. */
+    return mq_ledger_file(ledger, (mq_entry){.kind = MQ_CHECK, .number = job->slot, .count = 1});
 }

@@ -1,75 +1,218 @@
 #include "job/ledger.h"
 
-#include "queue/counters.h"
 #include "base/decimal.h"
+#include "client/fetch.h"
+#include "queue/protocol.h"
 
-/* The text is the format, `swept`, `tail` and `stamp`, then each open slot less the one before. */
-enum { FORMAT = 1 };
+enum { FORMAT = 2, FORMAT_OF_1_00 = 1 };
 
-static void parse(void *context, uint64_t index, const mq_item *item) {
-    mq_ledger *ledger = context;
-    mq_text text = {item->bytes, item->length};
-    uint64_t format = 0;
-    (void)index;
-    mq_buffer_clear(&ledger->open);
-    ledger->exists = true;
-    ledger->cas = item->cas;
-    ledger->unreadable = !mq_decimal_read(&text, &format) || format != FORMAT ||
-                         !mq_decimal_read(&text, &ledger->swept) ||
-                         !mq_decimal_read(&text, &ledger->tail) ||
-                         !mq_decimal_read(&text, &ledger->stamp);
-    for (uint64_t slot = 0, step = 0; mq_decimal_read(&text, &step);)
-        mq_list_push(&ledger->open, slot += step);
-    ledger->unreadable |= text.length > 0;
+/* Checks for neighbouring slots become one entry if their times are this close, in microseconds. */
+enum { CLOSE_ENOUGH = 200000 };
+
+static void add_entry(mq_schedule *schedule, mq_entry entry) {
+    mq_buffer *entries = &schedule->entries;
+    const size_t count = mq_entries_count(entries);
+    mq_entry *last = count > 0 ? mq_entries_at(entries, count - 1) : NULL;
+    if (entry.kind == MQ_CHECK || entry.kind == MQ_RETRY)
+        schedule->notes[MQ_HIGHEST_JOB] =
+            mq_max(schedule->notes[MQ_HIGHEST_JOB], entry.number + entry.count - 1);
+
+    if (entry.kind == MQ_CHECK && last && last->kind == MQ_CHECK && last->detail == entry.detail &&
+        last->number + last->count == entry.number && entry.due >= last->due &&
+        entry.due - last->due < CLOSE_ENOUGH)
+        last->count += entry.count;
+    else
+        mq_entries_push(entries, entry);
 }
 
-mq_status mq_ledger_read(mq_queue *queue, mq_ledger *ledger) {
+void mq_ledger_add(mq_ledger *ledger, uint64_t due, uint32_t kind, mq_range slots,
+                   uint64_t detail) {
+    if (slots.count > 0)
+        add_entry(&ledger->schedule, (mq_entry){due, 0, kind, slots.first, slots.count, detail});
+}
+
+/* Release 1.00 wrote "1 swept tail stamp", and then each open slot less the one before. Its other
+ * jobs lie above `swept`. */
+static bool upgrade(mq_schedule *schedule, mq_text text) {
+    uint64_t format = 0;
+    uint64_t swept = 0;
+    uint64_t tail = 0;
+    uint64_t stamp = 0;
+    if (!mq_decimal_read(&text, &format) || format != FORMAT_OF_1_00 ||
+        !mq_decimal_read(&text, &swept) || !mq_decimal_read(&text, &tail) ||
+        !mq_decimal_read(&text, &stamp))
+        return false;
+    for (uint64_t slot = 0, step = 0; mq_decimal_read(&text, &step);)
+        add_entry(schedule, (mq_entry){.kind = MQ_CHECK, .number = slot += step, .count = 1});
+    add_entry(schedule,
+              (mq_entry){.kind = MQ_SEARCH, .number = swept + 1, .count = UINT64_MAX - swept});
+    return text.length == 0;
+}
+
+void mq_ledger_init(mq_ledger *ledger, mq_queue *queue) {
     mq_key key;
-    mq_queue_key(&key, queue, "sweep");
-    ledger->exists = ledger->unreadable = false;
-    mq_buffer_clear(&ledger->open);
-    const mq_status status = mq_counters_read(queue, &(mq_query){&key, 1, parse, ledger});
+    *ledger = (mq_ledger){.queue = queue, .keys = mq_queue_keys(queue)};
+    mq_keys_of_queue(&key, ledger->keys, "sweep");
+    mq_schedule_init(&ledger->schedule, ledger->keys->cluster, &key, FORMAT);
+    ledger->schedule.upgrade = upgrade;
+}
+
+void mq_ledger_free(mq_ledger *ledger) {
+    mq_schedule_free(&ledger->schedule);
+}
+
+void mq_ledger_search_lost_pages(mq_ledger *ledger) {
+    mq_schedule *schedule = &ledger->schedule;
+    if (schedule->lost > 0)
+        mq_ledger_add(ledger, ledger->now.earliest, MQ_SEARCH,
+                      mq_range_between(schedule->lost_lowest - 1, UINT64_MAX), 0);
+}
+
+static mq_range up_to(mq_range slots, uint64_t tail) {
+    return mq_range_between(slots.first - 1, mq_min(mq_range_last(slots), tail));
+}
+
+/* The second look is for senders that are slow to fill these slots. */
+static void add_orphans(mq_ledger *ledger, mq_range slots, double grace) {
+    const mq_time now = ledger->now;
+    mq_ledger_add(ledger, grace > 0 ? mq_time_after(now.latest, grace) : now.earliest, MQ_ORPHANS,
+                  slots, 0);
+    mq_ledger_add(ledger, mq_time_after(now.latest, MQ_LATENESS_MAX), MQ_ORPHANS, slots, 0);
+}
+
+void mq_ledger_add_receipt(mq_ledger *ledger, const mq_entry *entry, const mq_receipt *receipt,
+                           uint64_t tail) {
+    const uint64_t now = ledger->now.earliest;
+    if (!receipt->exists) {
+        if (entry->kind == MQ_RECEIPT)
+            mq_ledger_add(ledger, now, MQ_SEARCH, up_to((mq_range){entry->number, MQ_REACH}, tail),
+                          0);
+        return;
+    }
+    for (size_t i = 0; i < mq_ranges_count(&receipt->open); i++)
+        mq_ledger_add(ledger, now, MQ_CHECK, *mq_ranges_at(&receipt->open, i), 0);
+    if (receipt->claim.first == 0)
+        return;
+    /* Whoever has claimed these slots gets time to lease or delete them. Jobs that have been
+     * started need no such wait. */
+    mq_ledger_add(ledger, now, MQ_SEARCH, receipt->claim, 0);
+    const uint64_t count = receipt->claim.count > 0 ? receipt->claim.count : MQ_REACH;
+    add_orphans(ledger, up_to((mq_range){receipt->claim.first, count}, tail), MQ_GRACE);
+}
+
+/* A tail that was lost with the ledger may have been repaired to below some jobs, so the search
+ * goes up to the head. */
+void mq_ledger_add_searches(mq_ledger *ledger, const mq_bounds *bounds, mq_position position) {
+    const uint64_t now = ledger->now.earliest;
+    if (bounds->tickets.count == 0) {
+        mq_ledger_add(ledger, now, MQ_LOOK_BACK, (mq_range){position.tail, position.tail > 0}, 0);
+        return;
+    }
+    const uint64_t last = mq_min(mq_range_last(bounds->tickets), position.head);
+    ledger->schedule.notes[MQ_HIGHEST_JOB] = last;
+    mq_ledger_add(ledger, now, MQ_SEARCH, mq_range_between(bounds->tickets.first - 1, last), 0);
+}
+
+typedef struct {
+    mq_ledger *ledger;
+    mq_bounds bounds;
+} restart;
+
+static void ask_bounds(void *context) {
+    restart *state = context;
+    mq_bounds_ask(state->ledger->keys, &state->bounds);
+}
+
+static mq_status start_again(mq_ledger *ledger) {
+    restart state = {.ledger = ledger};
+    mq_position position;
+    const mq_status status =
+        mq_queue_look(ledger->queue, &(mq_rider){ask_bounds, &state}, &position);
     if (status != MQ_OK)
         return status;
-    if (ledger->unreadable)
-        return mq_fail(queue->cluster, MQ_ERROR, "cache error: %.*s is in an unknown format",
-                       (int)key.length, key.bytes);
-    return ledger->open.incomplete ? mq_fail_memory(queue->cluster) : MQ_OK;
+    mq_ledger_add_searches(ledger, &state.bounds, position);
+
+    ledger->was_lost = state.bounds.tickets.count > 0;
+    /* Other workers may go on claiming for a moment, under receipts that only the lost ledger
+     * named. */
+    if (ledger->was_lost)
+        mq_ledger_add(ledger, mq_time_after(ledger->now.latest, MQ_RECEIPT_DUE), MQ_SEARCH,
+                      (mq_range){position.tail + 1, MQ_REACH}, 0);
+    return MQ_OK;
 }
 
-static void append_number(mq_buffer *text, uint64_t number) {
-    char digits[MQ_DIGITS_MAX + 1];
-    const size_t length = mq_decimal_write(digits, number);
-    digits[length] = ' ';
-    mq_buffer_append(text, digits, length + 1);
+typedef struct {
+    mq_ledger *ledger;
+    mq_ledger_editor *edit;
+    void *context;
+} change;
+
+static mq_status edit_ledger(void *context, mq_schedule *schedule) {
+    const change *wanted = context;
+    mq_ledger *ledger = wanted->ledger;
+    ledger->was_lost = false;
+    mq_status status = mq_schedule_now(schedule, &ledger->now);
+    if (status == MQ_OK && !schedule->exists)
+        status = start_again(ledger);
+    return status == MQ_OK ? wanted->edit(wanted->context, ledger) : status;
 }
 
-mq_status mq_ledger_write(mq_queue *queue, const mq_ledger *ledger) {
-    mq_buffer text = {0};
-    append_number(&text, FORMAT);
-    append_number(&text, ledger->swept);
-    append_number(&text, ledger->tail);
-    append_number(&text, ledger->stamp);
-    for (size_t i = 0; i < mq_list_count(&ledger->open); i++)
-        append_number(&text,
-                      mq_list_at(&ledger->open, i) - (i ? mq_list_at(&ledger->open, i - 1) : 0));
-
-    mq_key key;
-    mq_queue_key(&key, queue, "sweep");
-    const mq_item item = {.bytes = text.bytes, .length = text.length, .cas = ledger->cas};
+mq_status mq_ledger_change(mq_ledger *ledger, mq_ledger_editor *edit, void *context) {
     const mq_status status =
-        text.incomplete || ledger->open.incomplete
-            ? mq_fail_memory(queue->cluster)
-            : mq_cluster_write_padded(queue->cluster, ledger->exists ? MQ_CAS : MQ_ADD, &key, &item,
-                                      0);
-    mq_buffer_free(&text);
-    return status == MQ_CUT ? MQ_CONFLICT : status;
+        mq_schedule_change(&ledger->schedule, edit_ledger, &(change){ledger, edit, context});
+    if (status == MQ_OK && (ledger->was_lost || ledger->schedule.lost > 0))
+        mq_queue_warn(ledger->queue, "the server has lost track of unfinished jobs; those that it "
+                                     "still stores will run");
+    return status;
 }
 
-void mq_ledger_rewind(mq_ledger *ledger, uint64_t slot) {
-    size_t count = mq_list_count(&ledger->open);
-    ledger->swept = mq_min(ledger->swept, slot - 1);
-    while (count > 0 && mq_list_at(&ledger->open, count - 1) > ledger->swept)
-        count--;
-    mq_list_truncate(&ledger->open, count);
+static mq_status add_given(void *context, mq_ledger *ledger) {
+    add_entry(&ledger->schedule, *(const mq_entry *)context);
+    return MQ_OK;
+}
+
+mq_status mq_ledger_file(mq_ledger *ledger, mq_entry entry) {
+    return mq_ledger_change(ledger, add_given, &entry);
+}
+
+static mq_status add_receipt_entry(void *context, mq_ledger *ledger) {
+    mq_entry *entry = context;
+    entry->due = mq_time_after(ledger->now.latest, MQ_RECEIPT_DUE);
+    return add_given(entry, ledger);
+}
+
+/* This is also the moment to keep the bounds up to date, and to read them so that they are not
+ * evicted. */
+mq_status mq_ledger_file_receipt(mq_ledger *ledger, uint64_t id, uint64_t first_ticket) {
+    mq_bounds bounds;
+    mq_entry entry = {.kind = MQ_RECEIPT, .number = first_ticket, .count = 1, .detail = id};
+    mq_bounds_ask(ledger->keys, &bounds);
+    const mq_status status = mq_ledger_change(ledger, add_receipt_entry, &entry);
+    if (status != MQ_OK)
+        return status;
+
+    const mq_schedule *schedule = &ledger->schedule;
+    uint64_t lowest = first_ticket;
+    for (size_t i = 0; i < mq_entries_count(&schedule->entries); i++)
+        lowest = mq_min(lowest, mq_entries_at(&schedule->entries, i)->number);
+    const uint64_t highest = mq_max(first_ticket + MQ_REACH, schedule->notes[MQ_HIGHEST_JOB]);
+    return mq_bounds_update(ledger->keys, &bounds, mq_range_between(lowest - 1, highest));
+}
+
+typedef struct {
+    mq_range slots;
+    double grace;
+} orphans;
+
+static mq_status add_claimed_orphans(void *context, mq_ledger *ledger) {
+    const orphans *given = context;
+    mq_position position;
+    const mq_status status = mq_queue_look(ledger->queue, NULL, &position);
+    if (status == MQ_OK)
+        add_orphans(ledger, up_to(given->slots, position.tail), given->grace);
+    return status;
+}
+
+mq_status mq_ledger_file_orphans(mq_ledger *ledger, mq_range slots, double grace) {
+    return mq_ledger_change(ledger, add_claimed_orphans, &(orphans){slots, grace});
 }

@@ -1,21 +1,21 @@
-/* Finding jobs whose worker has gone. Every worker does it, now and then. */
+/* Working off the ledger's due entries, to find jobs that were abandoned or have waited enough. */
 #ifndef MQ_SWEEP_H
 #define MQ_SWEEP_H
 
-#include "queue/queue_state.h"
+#include "job/ledger.h"
 
-/* When it is due, fills the sweeper's list of abandoned jobs. Must precede a worker's first claim.
- */
-mq_status mq_sweep(mq_queue *queue);
+/* The most slots that one sweep looks at. It takes a few milliseconds. */
+#define MQ_SWEEP_SLOTS 2048
 
-/* For a worker that has claimed `slot`: sees to it that there is a ledger and that it reaches that
- * slot. Usually makes no request. */
-mq_status mq_sweep_cover(mq_queue *queue, uint64_t slot);
+typedef struct {
+    size_t wanted;   /* the most jobs to find */
+    size_t stride;   /* the most slots to look at */
+    double ttl;      /* of the leases that the caller will take */
+    mq_buffer found; /* a list of slots, filled by the sweep */
+} mq_sweep;
 
-/* For a sender that stored late: has the sweep go over `slot` and those after it again. */
-mq_status mq_sweep_include(mq_queue *queue, uint64_t slot);
-
-/* Jobs that have been handed out and are not finished. */
-mq_status mq_sweep_count(mq_queue *queue, uint64_t *count);
+/* One change of the ledger. The jobs that it finds had no lease, and the ledger now expects them to
+ * have one: the caller must try to take it. MQ_NONE if nothing was due. */
+mq_status mq_sweep_once(mq_ledger *ledger, mq_sweep *sweep);
 
 #endif

@@ -110,11 +110,14 @@ mq_status mq_clock_read(mq_clock *clock, mq_cluster *cluster, const mq_key *besi
         if (status != MQ_OK)
             return status;
     }
-    const uint64_t wall = mq_wall_microseconds();
-    *now = (mq_time){wall, wall};
-    if (clock->behind != 0) {
-        now->earliest += (uint64_t)(clock->behind - BEHIND_MOST) * MQ_SECOND;
-        now->latest += (uint64_t)(clock->behind - BEHIND_LEAST) * MQ_SECOND;
-    }
+    *now = mq_clock_guess(clock);
     return MQ_OK;
+}
+
+mq_time mq_clock_guess(const mq_clock *clock) {
+    const uint64_t wall = mq_wall_microseconds();
+    if (clock->behind == 0)
+        return (mq_time){wall, wall};
+    return (mq_time){wall + (uint64_t)(clock->behind - BEHIND_MOST) * MQ_SECOND,
+                     wall + (uint64_t)(clock->behind - BEHIND_LEAST) * MQ_SECOND};
 }

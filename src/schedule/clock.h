@@ -28,6 +28,10 @@ typedef struct {
  * mq_ask and mq_fetch. MQ_ERROR if that server has no expiry or no CAS. */
 mq_status mq_clock_read(mq_clock *clock, mq_cluster *cluster, const mq_key *beside, mq_time *now);
 
+/* The time by what is known already, without a request. It is wrong if the clock has been set since
+ * the last mq_clock_read, or if there was none. */
+mq_time mq_clock_guess(const mq_clock *clock);
+
 /* `seconds` after `time`, rounded up. */
 static inline uint64_t mq_time_after(uint64_t time, double seconds) {
     return seconds > 0 ? time + (uint64_t)(seconds * (double)MQ_SECOND) + 1 : time;

@@ -5,9 +5,6 @@
 #include "base/buffer.h"
 #include "base/item.h"
 
-/* An entry whose kind has this bit is never moved to a page, so every read of the root shows it. */
-#define MQ_PINNED 64U
-
 typedef struct {
     uint64_t due;  /* on the shared clock; see clock.h */
     uint32_t rank; /* 0 in a plain entry; else it stands for a page of entries one rank lower */

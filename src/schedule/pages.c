@@ -11,10 +11,6 @@ enum { PAGE_ENTRIES = 48, STAY_BEHIND = 16 };
 /* Page numbers are random. With 48 bits they are short, and still do not collide. */
 enum { UNUSED_BITS = 16 };
 
-static bool may_spill(const mq_entry *entry, uint32_t rank) {
-    return entry->rank == rank && !(entry->kind & MQ_PINNED);
-}
-
 static mq_status write_page(mq_cluster *cluster, const mq_key *root, const mq_buffer *page,
                             mq_entry *reference) {
     const mq_entry *first = mq_entries_at(page, 0);
@@ -48,7 +44,7 @@ static mq_status spill_rank(mq_cluster *cluster, const mq_key *root, mq_buffer *
     size_t seen = 0;
     for (size_t i = 0; i < mq_entries_count(entries) && status == MQ_OK; i++) {
         const mq_entry entry = *mq_entries_at(entries, i);
-        if (!may_spill(&entry, rank) || seen++ < staying) {
+        if (entry.rank != rank || seen++ < staying) {
             *mq_entries_at(entries, kept++) = entry;
             continue;
         }
@@ -76,7 +72,7 @@ mq_status mq_pages_spill(mq_cluster *cluster, const mq_key *root, mq_buffer *ent
         size_t count = 0;
         for (size_t i = 0; i < mq_entries_count(entries); i++) {
             const mq_entry *entry = mq_entries_at(entries, i);
-            count += may_spill(entry, rank);
+            count += entry->rank == rank;
             highest = entry->rank > highest ? entry->rank : highest;
         }
         if (count < STAY_BEHIND + PAGE_ENTRIES)

@@ -69,9 +69,13 @@ static void note_root(void *context, uint64_t tag, const mq_item *item) {
     schedule->unreadable = !parse_root(schedule, (mq_text){item->bytes, item->length});
 }
 
-void mq_schedule_ask(mq_schedule *schedule) {
+void mq_schedule_ask_through(mq_schedule *schedule, mq_cluster *cluster) {
     forget(schedule);
-    mq_ask(schedule->cluster, &schedule->key, note_root, schedule, 0);
+    mq_ask(cluster, &schedule->key, note_root, schedule, 0);
+}
+
+void mq_schedule_ask(mq_schedule *schedule) {
+    mq_schedule_ask_through(schedule, schedule->cluster);
 }
 
 static mq_status check_copy(const mq_schedule *schedule) {

@@ -55,6 +55,9 @@ mq_status mq_schedule_now(mq_schedule *schedule, mq_time *now);
 void mq_schedule_ask(mq_schedule *schedule);
 mq_status mq_schedule_read(mq_schedule *schedule);
 
+/* Reads the root with the next mq_fetch of another cluster, which has the same servers. */
+void mq_schedule_ask_through(mq_schedule *schedule, mq_cluster *cluster);
+
 /* From the copy: the earliest due time, or MQ_NEVER. A root in an unknown format is due at once,
  * so that the caller goes on to a call that reports it. */
 uint64_t mq_schedule_next_due(const mq_schedule *schedule);

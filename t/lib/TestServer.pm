@@ -196,6 +196,19 @@ sub item {
     return wantarray ? ( $value, $flags ) : $value;
 }
 
+# Every key on the server, with the time at which it expires, or -1.
+sub expiries {
+    my ($self) = @_;
+    my $socket = $self->_connect // croak "connect: $!";
+    print {$socket} "lru_crawler metadump hash\r\n";
+    my ( %expiry, $line );
+    while ( ( $line = readline $socket ) =~ /\Akey=(\S+)[ ]exp=(\S+)/x ) {
+        my ( $key, $time ) = ( $1, $2 );
+        $expiry{ $key =~ s/%(..)/chr hex $1/egrx } = $time;
+    }
+    return $line =~ /\AEND/x ? \%expiry : $line =~ /\ABUSY/x ? $self->expiries : croak $line;
+}
+
 sub statistic {
     my ( $self, $name ) = @_;
     return $self->ask('stats') =~ /^STAT[ ]$name[ ](\d+)/mx ? $1 : -1;
