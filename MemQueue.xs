@@ -1,10 +1,12 @@
 #include "arguments.h"
+#include "call.h"
+#include "census.h"
 #include "inspect.h"
-#include "job.h"
 #include "lists.h"
 #include "lock.h"
 #include "receive.h"
 #include "report.h"
+#include "reserve.h"
 #include "send.h"
 #include "base/range.h"
 

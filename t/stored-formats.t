@@ -31,7 +31,8 @@ my %stored = (
 $server->put( $_, $stored{$_} ) for keys %stored;
 
 my $mq = MemQueue->new( 'q', $server->address );
-is_deeply $mq->stats, { length => 4, skipped => 7, reserved => 2, failed => 1 }, 'counters';
+is_deeply $mq->stats, { length => 4, skipped => 7, reserved => 2, failed => 1, delayed => 0 },
+    'counters';
 is_deeply [ map { [ $_->body, $_->attempts ] } $mq->reserve, $mq->reserve ],
     [ [ 'abandoned', 3 ], [ 'waiting', 1 ] ], 'jobs';
 is $mq->stats->{skipped}, 7, 'a void mark';
@@ -43,7 +44,7 @@ is_deeply(
 );
 is $mq->lock('f')->fence, '9000000000000001', 'a fence';
 
-$server->put( 'MQ:sweep:MEMQUEUE_later', '2 something new' );
+$server->put( 'MQ:sweep:MEMQUEUE_later', '3 0 0 ' );
 like death_of( sub { MemQueue->new( 'later', $server->address )->reserve } ), qr/unknown[ ]format/x,
     'a ledger from a later release is refused';
 

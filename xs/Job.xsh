@@ -44,11 +44,18 @@ SV *
 stats(mqx_queue *self)
   CODE:
     HV *stats = mqx_stats(aTHX_ self);
-    const uint64_t jobs = mqx_take_census(aTHX_ self, self->queue, MQ_COUNT_JOBS);
+    const uint64_t jobs = mqx_count_jobs(aTHX_ self);
     (void)hv_stores(stats, "reserved", newSVuv((UV)jobs));
     RETVAL = newRV_inc((SV *)stats);
   OUTPUT:
     RETVAL
+
+void
+delete_queue(mqx_queue *self)
+  CODE:
+    mqx_delete_jobs(aTHX_ self);
+    mqx_delete_queue(aTHX_ self);
+    XSRETURN_YES;
 
 SV *
 _encode(mqx_queue *self, SV *message)
@@ -61,10 +68,10 @@ _encode(mqx_queue *self, SV *message)
 
 MODULE = MemQueue    PACKAGE = MemQueue::Job
 
-UV
+SV *
 id(mqx_job self)
   CODE:
-    RETVAL = (UV)self.job->slot;
+    RETVAL = newSVpvf("%" UVuf, (UV)self.job->slot);
   OUTPUT:
     RETVAL
 

@@ -3,9 +3,10 @@
 #define MQX_CENSUS_H
 
 #include "queue.h"
-#include "job/census.h"
 
-/* Counts or deletes the unfinished jobs of `queue`, which is the object's or its failed queue. */
-uint64_t mqx_take_census(pTHX_ mqx_queue *self, mq_queue *queue, mq_census_aim aim);
+uint64_t mqx_count_jobs(pTHX_ mqx_queue *self);
+
+/* Also those that were reserved from the queue's failed queue. */
+void mqx_delete_jobs(pTHX_ mqx_queue *self);
 
 #endif

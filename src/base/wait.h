@@ -21,6 +21,16 @@ static inline mq_wait mq_wait_for(double seconds) {
     return (mq_wait){now, now + seconds, 0};
 }
 
+/* The pause between two polls by a client that has had nothing to do since that time. It is a share
+ * of the time so far, so the client stays prompt while there is work, and makes under 100 requests
+ * a second while there is none. */
+#define MQ_IDLE_PAUSE_MAX 0.012
+static inline double mq_idle_pause(double since) {
+    const double share = 0.125;
+    const double least = 0.00005;
+    return mq_clamp((mq_now() - since) * share, least, MQ_IDLE_PAUSE_MAX);
+}
+
 /* MQ_AGAIN with a pause that ends by the deadline, or `outcome` once that has passed. */
 static inline mq_status mq_wait_or(mq_wait *wait, double pause, mq_status outcome) {
     const double left = wait->deadline - mq_now();

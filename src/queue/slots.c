@@ -128,7 +128,7 @@ mq_status mq_slots_count_empty(const mq_keys *keys, mq_window *window, mq_range 
 
 static mq_status remove_plain(const mq_keys *keys, mq_range slots) {
     mq_status status = MQ_OK;
-    for (uint64_t slot = slots.first; slot <= mq_range_last(slots) && status == MQ_OK; slot++) {
+    for (uint64_t slot = slots.first; mq_range_has(slots, slot) && status == MQ_OK; slot++) {
         mq_key key;
         mq_keys_slot(&key, keys, slot);
         status = mq_cluster_delete_quietly(keys->cluster, &key);

@@ -20,12 +20,6 @@ enum {
 static const double RECEIVER_LOOK_PERIOD = 1;
 static const double WORKER_LOOK_PERIOD = 0.25;
 
-/* An idle client pauses for a share of the time that it has been idle. So it stays prompt in a busy
- * queue, and makes under 100 requests a second in a quiet one. */
-static const double IDLE_SHARE = 0.125;
-static const double IDLE_PAUSE_MIN = 0.00005;
-static const double IDLE_PAUSE_MAX = 0.012;
-
 void mq_tickets_init(mq_tickets *tickets, mq_view *view, bool leaves_messages) {
     *tickets = (mq_tickets){.reader = {.view = view, .reads_ahead = !leaves_messages},
                             .holes = {.reader = &tickets->reader},
@@ -75,10 +69,10 @@ static bool may_claim_unseen(const mq_tickets *tickets, const mq_demand *demand)
 }
 
 static mq_status idle(mq_tickets *tickets, mq_wait *wait) {
-    const double pause = (mq_now() - tickets->claimed_at) * IDLE_SHARE;
-    if (pause >= IDLE_PAUSE_MAX)
+    const double pause = mq_idle_pause(tickets->claimed_at);
+    if (pause >= MQ_IDLE_PAUSE_MAX)
         mq_window_release(&tickets->reader.window);
-    return mq_wait_or(wait, mq_clamp(pause, IDLE_PAUSE_MIN, IDLE_PAUSE_MAX), MQ_NONE);
+    return mq_wait_or(wait, pause, MQ_NONE);
 }
 
 /* The next slot is empty. Waiting for it without its ticket keeps the wait interruptible, and costs
