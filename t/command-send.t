@@ -7,8 +7,8 @@ use lib 't/lib';
 use Encode qw(encode);
 use MemQueue;
 use Test::More;
-use TestCommand qw(fails feed start);
-use TestKit     qw(drain memcached_or_skip);
+use TestCommand qw(fails feed memqueue start);
+use TestKit     qw(drain memcached_or_skip now);
 
 my $server = memcached_or_skip();
 local $ENV{MEMQUEUE_SERVERS} = $server->address;
@@ -48,6 +48,22 @@ subtest 'lines' => sub {
 subtest '-0' => sub {
     becomes "a\nb\r\n\0\0c\rd", [ "a\nb\r\n", q{}, "c\rd" ], 'keeps line ends',         '-0';
     becomes "a\0b\0c\0",        [qw(a b c)],                 'is not taken for UTF-16', '-0';
+};
+
+subtest '--delay' => sub {
+    my $start = now();
+    is_deeply feed( "a\nb\n", qw(send q --delay 1) ), [ 0, q{}, q{} ], 'takes lines';
+    is memqueue(qw(recv q --wait 10 --max 2))->[1], "a\nb\n", 'which arrive';
+    cmp_ok now() - $start, '>=', 1, 'after that time';
+    fails feed( "a\n" . 'x' x 2e6, qw(send later --delay 100) ), '1 sent; not sent: line 2 and all';
+};
+
+subtest '--packed' => sub {
+    my $before = $server->statistic('total_items');
+    feed( join( q{}, map { "$_\n" } 1 .. 1000 ), qw(send q --packed) );
+    cmp_ok $server->statistic('total_items') - $before, '<', 100, 'stores few items';
+    is memqueue(qw(recv q --max 3))->[1], "1\n2\n3\n", 'of which recv takes what it is asked to';
+    is_deeply drain($mq), [ 4 .. 1000 ], 'and leaves the rest';
 };
 
 subtest 'input that would become the wrong messages' => sub {

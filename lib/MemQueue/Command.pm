@@ -16,7 +16,7 @@ my %MODULE_OF = (
     lock => 'Lock',
     recv => 'Recv',
     send => 'Send',
-    map { $_ => 'Operate' } qw(clear length peek stats),
+    map { $_ => 'Operate' } qw(clear delete failures length move peek retry stats),
 );
 
 sub main {

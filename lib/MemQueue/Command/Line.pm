@@ -30,13 +30,17 @@ my %VALUE_OF = (
 # Each command's options, beside those that all commands have.
 my @COMMON     = qw(help namespace servers version);
 my %OPTIONS_OF = (
-    clear  => [],
-    length => [],
-    lock   => [qw(busy-status hold limit ttl wait)],
-    peek   => [qw(max null)],
-    recv   => [qw(max null wait)],
-    send   => [qw(null)],
-    stats  => ['json'],
+    clear    => [],
+    delete   => [],
+    failures => [qw(json max)],
+    length   => [],
+    lock     => [qw(busy-status hold limit ttl wait)],
+    move     => [qw(max to)],
+    peek     => [qw(max null)],
+    recv     => [qw(max null wait)],
+    retry    => ['max'],
+    send     => [qw(delay null packed)],
+    stats    => ['json'],
 );
 
 sub parse {
