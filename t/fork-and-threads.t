@@ -60,8 +60,10 @@ for my $kind ( sort keys %runner ) {
 
     my $gzip = MemQueue->new( name(), $server->address, { compress_threshold => 10 } );
     my $echo = sub { $gzip->send( 'a' x 500 ); $gzip->recv };
-    is_deeply [ $echo->(), $run->($echo)->(), $echo->() ], [ ( 'a' x 500 ) x 3 ], 'each has its own zlib streams';
-    my $custom = MemQueue->new( name(), $server->address, { serializer => [ sub { uc shift }, sub { "<@_>" } ] } );
+    is_deeply [ $echo->(), $run->($echo)->(), $echo->() ], [ ( 'a' x 500 ) x 3 ],
+        'each has its own zlib streams';
+    my $custom = MemQueue->new( name(), $server->address,
+        { serializer => [ sub { uc shift }, sub { "<@_>" } ] } );
     is $run->( sub { $custom->send('a'); $custom->recv } )->(), '<A>', 'a serializer comes along';
 
     $mq->send('job');
@@ -87,6 +89,38 @@ if ( $Config{useithreads} ) {
     };
     is $runner{thread}->($receive)->(), "killed\nSelfKilling",
         q{a thread's signal loses no message};
+}
+
+# Half of what the C library of Alpine Linux gives a thread.
+my $SMALL_STACK = 64 * 1024;
+
+sub use_everything {
+    my ( $address, %options ) = @_;
+    my $mq = MemQueue->new( name(), $address, { compress_threshold => 100, %options } );
+    $mq->send_many( 1 .. 1000, [ 'a' x 500 ] );
+    $mq->send( 'later', delay => 60 );
+    $mq->peek(1000);
+    $mq->recv_many(400);
+    $mq->done_many( $mq->reserve_many(300) );
+    $mq->reserve->fail('why');
+    $mq->failures(1);
+    $mq->retry_failed;
+    $mq->work( sub { }, max_jobs => 2 );
+    $mq->cell( name() )->update( sub { 1 } );
+    $mq->lock( name(), limit => 2, renew => 1 );
+    my $length = $mq->stats->{length};
+    $mq->clear;
+    $mq->delete_queue;
+    return $length;
+}
+
+# In a process of its own, as an overflow would end it.
+for my $packed ( $Config{useithreads} ? ( 0, 1 ) : () ) {
+    my $start = sub {
+        threads->create( { stack_size => $SMALL_STACK, context => 'scalar' },
+            \&use_everything, 'localhost:' . $server->port, packed => $packed )->join;
+    };
+    is reap( spawn $start ), 299, 'a thread with a small stack';
 }
 
 done_testing;

@@ -4,6 +4,7 @@ use strict;
 use warnings;
 
 use lib 't/lib';
+use List::Util qw(sum);
 use MemQueue;
 use POSIX ();
 use Test::More;
@@ -175,14 +176,44 @@ for my $safe ( 1, 0 ) {
     my ( $death, $stored, $unsent ) =
         interrupt_sending( $handler->( sub { $meddle->(@_); die "alarm\n" } ), \@messages );
     is $death, "alarm\n", 'a handler ends a send_many';
-    ok @{$stored} && @{$unsent}, 'halfway';
+    ok @{$stored} && @{$unsent},                       'halfway';
     ok eq_array( [ @{$stored}, @{$unsent} ], \@sent ), 'and unsent has exactly the rest';
 
-    @sent = map { [$_] } @sent if $safe;
+    @sent     = map { [$_] } @sent if $safe;
     @messages = @sent;
     ( $death, $stored, $unsent ) = interrupt_sending( $handler->($meddle), \@messages );
-    ok !@messages && !@{$unsent}, 'one that returns lets it finish';
+    ok !@messages && !@{$unsent},   'one that returns lets it finish';
     ok eq_array( $stored, \@sent ), 'with the messages that it was given';
+}
+
+# The same for the other calls whose work grows with the queue. A count that the server keeps shows
+# whether requests followed the handler.
+sub requests_so_far {
+    return sum map { $server->statistic($_) } qw(cmd_get cmd_set delete_hits incr_hits);
+}
+
+my $MANY = 20_000;
+my %long = (
+    clear        => sub { $_[0]->clear },
+    peek         => sub { my @messages = $_[0]->peek($MANY) },
+    stats        => sub { $_[0]->stats },
+    move_to      => sub { $_[0]->move_to( MemQueue->new( name(), $server->address ) ) },
+    delete_queue => sub { $_[0]->delete_queue },
+);
+for my $method ( sort keys %long ) {
+    my $proxy = TestProxy->new($server);
+    my ( $direct, $slow ) =
+        map { MemQueue->new( "long-$method", $_->address, { select_timeout => 10 } ) } $server, $proxy;
+    $direct->send_many( 1 .. $MANY );
+    my @jobs = $method eq 'stats' ? $direct->reserve_many($MANY) : ();
+
+    my ( $before, $at_handler ) = requests_so_far();
+    local $SIG{ALRM} = sub { $at_handler = requests_so_far() };
+    $proxy->delay( 0.3, 'get|incr' );
+    alarm 0.15;
+    $long{$method}->($slow);
+    cmp_ok $at_handler - $before, '<', ( requests_so_far() - $before ) / 2,
+        "a handler runs early in a long $method";
 }
 
 done_testing;
