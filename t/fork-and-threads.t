@@ -105,11 +105,12 @@ sub use_everything {
     $mq->reserve->fail('why');
     $mq->failures(1);
     $mq->retry_failed;
-    $mq->work( sub { }, max_jobs => 2 );
     $mq->cell( name() )->update( sub { 1 } );
-    $mq->lock( name(), limit => 2, renew => 1 );
+    $mq->lock( name(), limit => 2, renew => 1 )->release;
     my $length = $mq->stats->{length};
     $mq->clear;
+    $mq->send('job');
+    $mq->work( sub { }, max_idle => 0.01 );
     $mq->delete_queue;
     return $length;
 }
@@ -117,10 +118,14 @@ sub use_everything {
 # In a process of its own, as an overflow would end it.
 for my $packed ( $Config{useithreads} ? ( 0, 1 ) : () ) {
     my $start = sub {
-        threads->create( { stack_size => $SMALL_STACK, context => 'scalar' },
-            \&use_everything, 'localhost:' . $server->port, packed => $packed )->join;
+        threads->create(
+            { stack_size => $SMALL_STACK, context => 'scalar' },
+            \&use_everything,
+            'localhost:' . $server->port,
+            packed => $packed
+        )->join;
     };
-    is reap( spawn $start ), 299, 'a thread with a small stack';
+    is reap( spawn $start ), 301, 'a thread with a small stack';
 }
 
 done_testing;

@@ -203,7 +203,8 @@ my %long = (
 for my $method ( sort keys %long ) {
     my $proxy = TestProxy->new($server);
     my ( $direct, $slow ) =
-        map { MemQueue->new( "long-$method", $_->address, { select_timeout => 10 } ) } $server, $proxy;
+        map { MemQueue->new( "long-$method", $_->address, { select_timeout => 10 } ) } $server,
+        $proxy;
     $direct->send_many( 1 .. $MANY );
     my @jobs = $method eq 'stats' ? $direct->reserve_many($MANY) : ();
 

@@ -88,11 +88,6 @@ void mqx_read_count(pTHX_ SV *value, const char *name, void *target) {
     *(uint64_t *)target = mqx_count(aTHX_ value, name);
 }
 
-void mqx_read_flag(pTHX_ SV *value, const char *name, void *target) {
-    PERL_UNUSED_ARG(name);
-    *(bool *)target = SvTRUE(value);
-}
-
 /* The copy keeps the text safe from the code behind a later, tied value. */
 void mqx_read_text(pTHX_ SV *value, const char *name, void *target) {
     PERL_UNUSED_ARG(name);

@@ -41,7 +41,6 @@ mqx_option_reader mqx_read_wait;  /* into a double */
 mqx_option_reader mqx_read_delay; /* into a double */
 mqx_option_reader mqx_read_ttl;   /* into a double */
 mqx_option_reader mqx_read_count; /* into a uint64_t */
-mqx_option_reader mqx_read_flag;  /* into a bool */
 mqx_option_reader mqx_read_text;  /* into an mq_text, whose bytes are mortal */
 
 /* Reads the `name => value` pairs in ST(from) to ST(items - 1). */

@@ -26,7 +26,7 @@ my @SOURCES = (
     glob('xt/sim/*.c src/{schedule,queue,lock,job}/*.c'),
     map( { "src/base/$_.c" } qw(buffer decimal thread) ),
     map( { "src/client/$_.c" }
-        qw(address cluster endpoint fanout fetch key pipeline placement round text) ),
+        qw(address cluster endpoint fetch key pipeline placement round text) ),
 );
 
 sub run {

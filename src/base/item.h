@@ -8,9 +8,8 @@
 #define MQ_KEY_MAX 250
 #define MQ_DIGITS_MAX 20
 
-/* The most messages or slots in one request. A few bookkeeping keys may ride along. */
+/* The most messages or slots in one request. */
 #define MQ_BATCH 256
-#define MQ_FETCH_MAX (MQ_BATCH + 2)
 
 /* The most messages in one call that sends, and in one claim of packed messages. */
 #define MQ_SEND_MAX 1024
@@ -48,13 +47,5 @@ typedef enum { MQ_SET, MQ_ADD, MQ_CAS } mq_verb;
 
 /* Receives each hit of a fetch, maybe twice, with its key's index. The bytes are on loan. */
 typedef void mq_visitor(void *context, uint64_t tag, const mq_item *item);
-
-/* Keys to fetch, and who hears of them. */
-typedef struct {
-    const mq_key *keys;
-    size_t count;
-    mq_visitor *visit;
-    void *context;
-} mq_query;
 
 #endif

@@ -1,6 +1,9 @@
 #include "client/cluster.h"
 
 #include "base/digest.h"
+#include "client/placement.h"
+#include "client/pool.h"
+#include "client/signals.h"
 #include "client/text.h"
 
 #include <assert.h>
@@ -16,6 +19,36 @@ static const double INCREMENT_PAUSE = 0.0005;
 
 /* 60 KB: nine size classes have been tried by then. */
 enum { PADDING_MAX = 256 * MQ_PADDING };
+
+typedef struct {
+    mq_address address;
+    mq_pooled *share;       /* NULL until the server is used */
+    mq_connection *link;    /* that of the share */
+    uint64_t losses_before; /* the connection's, when the share was taken */
+    mq_scratch scratch;
+} mq_server;
+
+struct mq_cluster {
+    unsigned references;
+    bool readonly;
+    bool made_quiet_requests; /* since the last flush */
+    char key_namespace[MQ_NAMESPACE_MAX];
+    mq_login login;
+    mq_caller caller;
+    char error[MQ_ERROR_SIZE];
+    sigset_t signals_outside;
+    mq_buffer staging_order;
+    uint64_t first_session; /* with the present shares */
+
+    /* These start afresh in a forked child. */
+    pid_t pid;
+    uint64_t random; /* 0 until it is needed, as seeding takes system calls */
+
+    mq_placement placement;
+    uint64_t shape; /* 0 until it is asked for */
+    uint32_t server_count;
+    mq_server servers[];
+};
 
 /* Making and ending */
 
@@ -67,7 +100,6 @@ static mq_status list_servers(mq_cluster *cluster, const mq_server_spec *specs, 
 
 static void set_caller(mq_cluster *cluster, mq_text key_namespace, mq_timeouts timeouts) {
     memcpy(cluster->key_namespace, key_namespace.bytes, key_namespace.length);
-    cluster->namespace_length = (uint32_t)key_namespace.length;
     cluster->caller = (mq_caller){timeouts, {cluster->key_namespace, key_namespace.length}};
 }
 
@@ -156,7 +188,6 @@ void mq_cluster_enter(mq_cluster *cluster) {
     }
     if (cluster->pid != mq_pid())
         adopt_process(cluster);
-    cluster->session = mq_cluster_session(cluster);
 }
 
 void mq_cluster_leave(mq_cluster *cluster) {
@@ -214,7 +245,6 @@ mq_status mq_fail_without_cas(mq_cluster *cluster, const mq_key *key) {
 }
 
 mq_status mq_cluster_report(mq_cluster *cluster, uint32_t server, mq_status status) {
-    cluster->session = mq_cluster_session(cluster);
     if (!mq_failed(status))
         return status;
     return mq_fail(cluster, status, "%s: %s: %s", mq_refused(status) ? "refused" : "cache error",
@@ -255,10 +285,6 @@ uint32_t mq_cluster_server_count(const mq_cluster *cluster) {
     return cluster->server_count;
 }
 
-const char *mq_cluster_server_label(const mq_cluster *cluster, uint32_t server) {
-    return cluster->servers[server].address.label;
-}
-
 uint32_t mq_cluster_place(const mq_cluster *cluster, const char *bytes, size_t length) {
     if (cluster->server_count == 1)
         return 0;
@@ -275,7 +301,7 @@ uint64_t mq_cluster_fingerprint(const mq_cluster *cluster) {
     uint64_t fingerprint = 0;
     for (size_t i = 0; i < cluster->placement.run_count; i++) {
         const mq_bucket_run run = cluster->placement.runs[i];
-        const char *label = mq_cluster_server_label(cluster, run.server);
+        const char *label = cluster->servers[run.server].address.label;
         fingerprint =
             scramble(fingerprint + run.weight) ^ mq_digest((mq_text){label, strlen(label)});
     }

@@ -6,11 +6,12 @@
 
 #include "base/buffer.h"
 #include "base/system.h"
-#include "client/placement.h"
-#include "client/pool.h"
-#include "client/signals.h"
+#include "client/connection.h"
 
 #define MQ_NAMESPACE_MAX 200
+
+/* How often to try a step that a broken connection has cut short. An old connection explains one
+ * break, and a server that is restarting the second. */
 #define MQ_CLUSTER_TRIES 3
 
 typedef struct {
@@ -37,38 +38,7 @@ typedef struct {
     mq_buffer stores;
 } mq_scratch;
 
-typedef struct {
-    mq_address address;
-    mq_pooled *share;       /* NULL until the server is used */
-    mq_connection *link;    /* that of the share */
-    uint64_t losses_before; /* the connection's, when the share was taken */
-    mq_scratch scratch;
-} mq_server;
-
-/* The fields are private to cluster.c. */
-typedef struct {
-    unsigned references;
-    bool readonly;
-    bool made_quiet_requests; /* since the last flush */
-    char key_namespace[MQ_NAMESPACE_MAX];
-    uint32_t namespace_length;
-    mq_login login;
-    mq_caller caller;
-    char error[MQ_ERROR_SIZE];
-    sigset_t signals_outside;
-    mq_buffer staging_order;
-    uint64_t first_session; /* with the present shares */
-    uint64_t session;
-
-    /* These start afresh in a forked child. */
-    pid_t pid;
-    uint64_t random; /* 0 until it is needed, as seeding takes system calls */
-
-    mq_placement placement;
-    uint64_t shape; /* 0 until it is asked for */
-    uint32_t server_count;
-    mq_server servers[];
-} mq_cluster;
+typedef struct mq_cluster mq_cluster;
 
 /* Makes no connection yet. On failure returns NULL and fills `error`. */
 mq_cluster *mq_cluster_new(const mq_cluster_options *options, char error[MQ_ERROR_SIZE]);
@@ -115,7 +85,6 @@ double mq_cluster_jitter(mq_cluster *cluster, double seconds);
  * once, and one with a weight of 0 not at all. */
 
 uint32_t mq_cluster_server_count(const mq_cluster *cluster);
-const char *mq_cluster_server_label(const mq_cluster *cluster, uint32_t server);
 
 /* The server that Cache::Memcached would choose for this key, given without the namespace. */
 uint32_t mq_cluster_place(const mq_cluster *cluster, const char *bytes, size_t length);

@@ -73,11 +73,6 @@ void mq_key_private(mq_key *key, const mq_cluster *cluster, const char *kind, mq
         place(key, cluster);
 }
 
-void mq_key_on_server(mq_key *key, const mq_cluster *cluster, const char *kind, mq_text name,
-                      uint32_t server) {
-    mq_key_private(key, cluster, kind, name, &(mq_key){.server = server});
-}
-
 void mq_key_numbered(mq_key *key, const mq_key *stem, uint64_t number) {
     begin(key, stem->bytes, stem->length);
     append(key, ":", 1);

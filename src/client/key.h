@@ -25,10 +25,6 @@ uint64_t mq_key_digest(const mq_key *key);
 void mq_key_private(mq_key *key, const mq_cluster *cluster, const char *kind, mq_text name,
                     const mq_key *beside);
 
-/* The same, on the server with this number, which is below mq_cluster_server_count. */
-void mq_key_on_server(mq_key *key, const mq_cluster *cluster, const char *kind, mq_text name,
-                      uint32_t server);
-
 /* A private key with ":number" appended, on the same server. */
 void mq_key_numbered(mq_key *key, const mq_key *stem, uint64_t number);
 

@@ -283,33 +283,3 @@ mq_status mq_lease_acquire(mq_cluster *cluster, mq_lease *lease, double ttl, mq_
     mq_lease_disown(lease);
     return mq_failed(status) ? status : MQ_BUSY;
 }
-
-/* Earlier forms */
-
-typedef struct {
-    mq_cluster *cluster;
-    const mq_query *query;
-    void (*reset)(void *context);
-} query_asker;
-
-static void ask_query(void *context) {
-    const query_asker *asker = context;
-    const mq_query *query = asker->query;
-    if (asker->reset)
-        asker->reset(query->context);
-    for (size_t i = 0; query && i < query->count; i++)
-        mq_ask(asker->cluster, &query->keys[i], query->visit, query->context, i);
-}
-
-mq_status mq_lease_take(mq_cluster *cluster, mq_lease *lease, double ttl, const mq_query *more,
-                        void (*reset)(void *context)) {
-    const mq_status status =
-        mq_lease_acquire(cluster, lease, ttl, ask_query, &(query_asker){cluster, more, reset});
-    return status == MQ_BUSY ? MQ_CONFLICT : status;
-}
-
-mq_status mq_lease_check(mq_cluster *cluster, mq_lease *lease, const mq_query *more) {
-    const mq_status status =
-        mq_lease_read(cluster, lease, ask_query, &(query_asker){cluster, more, NULL});
-    return status == MQ_BUSY ? MQ_CONFLICT : status;
-}

@@ -5,7 +5,7 @@
 #ifndef MQ_LEASE_H
 #define MQ_LEASE_H
 
-#include "client/fanout.h"
+#include "client/cluster.h"
 #include "client/fetch.h"
 
 /* memcached's clock ticks in whole seconds and may skip one, so two are added to every lease. */
@@ -95,10 +95,5 @@ mq_status mq_lease_abandon(mq_cluster *cluster, mq_lease *lease, double seconds)
 /* Writes our lease for `ttl` over exactly the value that the last read found, whoever's it was.
  * MQ_CONFLICT if that has changed, and MQ_NONE if it is gone. */
 mq_status mq_lease_overwrite(mq_cluster *cluster, mq_lease *lease, double ttl);
-
-/* The earlier forms of mq_lease_acquire and mq_lease_read, with MQ_CONFLICT for MQ_BUSY. */
-mq_status mq_lease_take(mq_cluster *cluster, mq_lease *lease, double ttl, const mq_query *more,
-                        void (*reset)(void *context));
-mq_status mq_lease_check(mq_cluster *cluster, mq_lease *lease, const mq_query *more);
 
 #endif
