@@ -8,6 +8,7 @@
 #include "report.h"
 #include "reserve.h"
 #include "send.h"
+#include "work.h"
 #include "base/range.h"
 
 MODULE = MemQueue    PACKAGE = MemQueue
@@ -186,6 +187,6 @@ INCLUDE: xs/Job.xsh
 
 INCLUDE: xs/Lock.xsh
 
-INCLUDE: xs/Keeper.xsh
+INCLUDE: xs/Worker.xsh
 
 INCLUDE: xs/Command.xsh

@@ -11,6 +11,7 @@ use MemQueue::Job;
 use MemQueue::Lock;
 use MemQueue::Report;
 use MemQueue::Settings;
+use MemQueue::Worker;
 use XSLoader;
 
 our $VERSION = '1.00';
@@ -62,7 +63,6 @@ sub unsent {
 
 sub work {
     my ( $invocant, @arguments ) = @_;
-    require MemQueue::Worker;
     return MemQueue::Worker::run( $invocant, @arguments );
 }
 

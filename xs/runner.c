@@ -15,6 +15,7 @@ struct mqx_runner {
     double timeout;
     bool holds_signals;
     mq_watch watch;
+    const COP *calling_statement;
     SV *interruption; /* what the running job was first made to die with, or NULL */
 };
 
@@ -42,7 +43,11 @@ static void interrupt_if_due(pTHX_ mqx_runner *runner) {
     const mq_interruption cause = mq_watch_interruption(&runner->watch);
     if (cause == MQ_UNDISTURBED)
         return;
-    SV *error = mess_sv(describe(aTHX_ runner, cause), TRUE);
+    /* The place tells where the job hung, unless it has returned from there already. */
+    SV *error = describe(aTHX_ runner, cause);
+    if (PL_curcop == runner->calling_statement)
+        sv_catpvs(error, "\n");
+    error = mess_sv(error, TRUE);
     if (!runner->interruption)
         runner->interruption = newSVsv(error);
     if (cause == MQ_SIGNALLED_TWICE)
@@ -100,7 +105,7 @@ static void free_runner(pTHX_ void *context) {
     }
 }
 
-mqx_runner *mqx_runner_new(pTHX_ double timeout) {
+void mqx_runner_begin(pTHX_ double timeout) {
     mqx_runner *runner = NULL;
     Newx(runner, 1, mqx_runner);
     *runner = (mqx_runner){.outer = innermost,
@@ -118,55 +123,43 @@ mqx_runner *mqx_runner_new(pTHX_ double timeout) {
     if (error != 0)
         mqx_croak(aTHX_ "cannot start the thread that watches jobs: %s", Strerror(error));
     innermost = runner;
-    return runner;
 }
 
+mqx_runner *mqx_runner_current(pTHX) {
+    if (!innermost)
+        mqx_croak(aTHX_ "no worker is running");
+    return innermost;
+}
+
+double mqx_runner_timeout(const mqx_runner *runner) {
+    return runner->timeout;
+}
+
+/* A signal handler may have forked. */
 bool mqx_runner_is_stopping(const mqx_runner *runner) {
-    return runner->watch.heeds_signals && mq_signals_collect() > 0;
+    return runner->pid != mq_pid() || (runner->watch.heeds_signals && mq_signals_collect() > 0);
 }
 
 /* Calling */
 
-/* The result, or NULL if it died. On a stack of its own, `last`, `next` and `goto` find no way out
- * of the sub, and die instead. */
-static SV *call(pTHX_ SV *code, SV *first, SV *second) {
-    dSP;
-    PUSHSTACKi(PERLSI_MAGIC);
-    PUSHMARK(SP);
-    XPUSHs(first);
-    if (second)
-        XPUSHs(second);
-    PUTBACK;
-    call_sv(code, G_SCALAR | G_EVAL);
-    SPAGAIN;
-    SV *result = POPs;
-    PUTBACK;
-    POPSTACK;
-    /* An exception object may be false, but a text that Perl has died with never is. */
-    return SvROK(ERRSV) || SvTRUE(ERRSV) ? NULL : result;
+static SV *reason_for(pTHX_ SV *exception) {
+    return mqx_call(aTHX_ "MemQueue::Worker::_describe", sv_mortalcopy(exception));
 }
 
-static SV *reason_for_death(pTHX) {
-    return mqx_call(aTHX_ "MemQueue::Worker::_describe", sv_mortalcopy(ERRSV));
-}
-
-mqx_outcome mqx_call_caught(pTHX_ SV *code, SV *first, SV *second) {
-    SV *result = call(aTHX_ code, first, second);
-    return (mqx_outcome){result, result ? NULL : reason_for_death(aTHX)};
-}
-
+/* Dying instead could reach an `eval` of the parent's, and from there another `work`. */
 static void end_child(pTHX_ bool has_died) {
     if (!has_died)
         my_exit(0);
     dSAVE_ERRNO;
-    PerlIO_printf(Perl_error_log, "%" SVf "\n", SVfARG(reason_for_death(aTHX)));
+    PerlIO_printf(Perl_error_log, "%" SVf "\n", SVfARG(reason_for(aTHX_ ERRSV)));
     RESTORE_ERRNO;
     my_failure_exit();
 }
 
 mqx_outcome mqx_runner_call(pTHX_ mqx_runner *runner, SV *code, SV *job) {
+    runner->calling_statement = PL_curcop;
     mq_watch_begin_job(&runner->watch, mq_now() + runner->timeout);
-    SV *result = call(aTHX_ code, sv_mortalcopy(job), NULL);
+    SV *result = mqx_try(aTHX_ code, sv_mortalcopy(job), NULL);
     if (runner->pid != mq_pid())
         end_child(aTHX_ result == NULL);
     const mq_interruption cause = mq_watch_end_job(&runner->watch);
@@ -174,11 +167,11 @@ mqx_outcome mqx_runner_call(pTHX_ mqx_runner *runner, SV *code, SV *job) {
     /* An interrupted job has failed even if it caught that. But one that ended by itself just as
      * the second signal came has not been stopped. */
     if (runner->interruption) {
-        sv_setsv(ERRSV, sv_2mortal(runner->interruption));
+        SV *interruption = sv_2mortal(runner->interruption);
         runner->interruption = NULL;
-        result = NULL;
-    } else if (cause == MQ_TIMED_OUT) {
-        return (mqx_outcome){NULL, describe(aTHX_ runner, cause)};
+        return (mqx_outcome){NULL, reason_for(aTHX_ interruption)};
     }
-    return (mqx_outcome){result, result ? NULL : reason_for_death(aTHX)};
+    if (cause == MQ_TIMED_OUT)
+        return (mqx_outcome){NULL, describe(aTHX_ runner, cause)};
+    return (mqx_outcome){result, result ? NULL : reason_for(aTHX_ ERRSV)};
 }

@@ -15,17 +15,20 @@ typedef struct {
     SV *reason; /* the text of a failure */
 } mqx_outcome;
 
-/* It lasts until the enclosing LEAVE. `timeout` may be infinite. */
-mqx_runner *mqx_runner_new(pTHX_ double timeout);
+/* Makes a runner that is this thread's current one until the enclosing LEAVE. `timeout` may be
+ * infinite. */
+void mqx_runner_begin(pTHX_ double timeout);
 
-/* Whether TERM or INT has come. */
+/* Croaks if there is none. */
+mqx_runner *mqx_runner_current(pTHX);
+
+double mqx_runner_timeout(const mqx_runner *runner);
+
+/* Whether TERM or INT has come, or this is not the process that began the runner. */
 bool mqx_runner_is_stopping(const mqx_runner *runner);
 
 /* Calls `code` with `job` in scalar context. A child that the sub has forked does not return from
  * this: it exits, as it would at the end of a program. */
 mqx_outcome mqx_runner_call(pTHX_ mqx_runner *runner, SV *code, SV *job);
-
-/* Calls `code` with up to two arguments, and catches whatever it dies with. */
-mqx_outcome mqx_call_caught(pTHX_ SV *code, SV *first, SV *second);
 
 #endif

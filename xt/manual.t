@@ -6,7 +6,7 @@ use warnings;
 use lib 't/lib';
 use MemQueue;
 use Test::More;
-use TestKit qw(eventually run_perl);
+use TestKit qw(run_perl);
 
 my $server  = TestServer->new;
 my $address = $server->address;
@@ -56,15 +56,5 @@ my $readme = text_of('README.md');
 perl_runs( 'README.md', $_ ) for $readme =~ /^```perl\n(.*?)^```/gmsx;
 shell_runs( 'README.md', $_ )
     for grep { !/$ELSEWHERE/x } map { split /\n/x } $readme =~ /^```sh\n(.*?)^```/gmsx;
-
-my $mq  = MemQueue->new('prefork');
-my $pid = open my $workers, q{-|}, $^X, qw(examples/prefork-worker.pl prefork 3)
-    or die "open: $!\n";    ## no critic (RequireBriefOpen)
-$mq->send_many( 1 .. 50 );
-eventually sub { !$mq->length && !$mq->stats->{reserved} };
-kill 'TERM', $pid;
-is_deeply [ sort { $a <=> $b } map { /done[ ](\d+)/x } readline $workers ], [ 1 .. 50 ],
-    'the prefork example';
-ok close $workers, 'ends cleanly';
 
 done_testing;

@@ -6,90 +6,172 @@ use warnings;
 
 use MemQueue::Report;
 use MemQueue::Settings;
-use Time::HiRes qw(CLOCK_MONOTONIC clock_gettime sleep);
 
 our $VERSION = '1.00';
 
-my $POLL            = 0.1;    # also how soon an idle worker notices a signal
-my $LONGEST_DELAY   = 3600;
-my $REPORT_PATIENCE = 10;     # seconds of an outage for which a job's outcome is kept
+# Seconds between tries at a server that is out of reach.
+my $OUTAGE_PAUSE = 0.1;
+
+# A job is still tried again within the hour after the cause of its failures has been mended.
+my $LONGEST_DELAY = 3600;
+
+# A job's outcome is offered to such a server for the job's ttl, but for at least as long as a
+# restart may take. A worker that has been told to stop waits only for a hiccup to pass.
+my $LEAST_PATIENCE    = 10;
+my $STOPPING_PATIENCE = 2;
+
+# A thread that a job starts is no worker.
+sub CLONE_SKIP { return 1 }
 
 sub run {
-    my ( $queue, $code, @pairs ) = @_;
+    my ( $invocant, @arguments ) = @_;
+    local ( $@, $! );    ## no critic (RequireInitializationForLocalVars)
+    my $queues = ref $invocant ? [$invocant] : shift @arguments;
+    my $code   = shift @arguments;
+    if ( ref $queues ne 'ARRAY' || !@{$queues} ) {
+        MemQueue::Report::fail('work, called on the class, needs an array of one or more queues');
+    }
     MemQueue::Settings::require_code( work => $code );
-    my %options = MemQueue::Settings::named( [qw(max_idle retry_delay ttl)], @pairs );
-    my $self    = {
-        queue       => $queue,
-        code        => $code,
-        retry_delay => MemQueue::Settings::seconds( retry_delay => $options{retry_delay} // 1 ),
-    };
-    my @ttl = defined $options{ttl} ? ( ttl => $options{ttl} ) : ();
-    my $max_idle =
-        defined $options{max_idle}
-        ? MemQueue::Settings::seconds( max_idle => $options{max_idle} )
-        : 9**9**9;
-
-    local $@ = undef;
-    local @SIG{qw(INT TERM)} = ( sub { $self->{stopping} = 1 } ) x 2;
-    my ( $jobs, $idle_since ) = ( 0, _now() );
-    while ( !$self->{stopping} ) {
-        my $patience = $idle_since + $max_idle - _now();
-        my $wait     = $patience > $POLL ? $POLL : $patience > 0 ? $patience : 0;
-        my ($job)    = _try( $self, sub { $queue->reserve( wait => $wait, @ttl ) } );
-        if ($job) {
-            _perform( $self, $job );
-            ( $jobs, $idle_since ) = ( $jobs + 1, _now() );
-        }
-        elsif ( $wait == 0 ) {
-            last;
-        }
-    }
-    return $jobs;
+    my %given =
+        MemQueue::Settings::named( [qw(max_idle max_jobs retry_delay timeout ttl)], @arguments );
+    my %self = (
+        %{ _options( map { defined $given{$_} ? ( $_ => $given{$_} ) : () } sort keys %given ) },
+        queues => [ @{$queues} ],
+        code   => $code,
+        pid    => $$,
+    );
+    return _with_runner( $self{timeout}, sub { _loop( bless {%self}, __PACKAGE__ ) } );
 }
 
-sub _now {
-    return clock_gettime(CLOCK_MONOTONIC);
+sub _loop {
+    my ($self) = @_;
+    my $runs = 0;
+    while ( $runs < $self->{max_jobs} ) {
+        my $job = $self->{job} = _next_job( $self, $self->{max_jobs} - $runs ) // last;
+        my ( $result, $reason ) = _call( $self->{code}, $job );
+        $self->{job} = undef;
+        $runs++;
+        defined $reason ? _fail_attempt( $self, $job, $reason ) : _succeed( $self, $job, $result );
+    }
+    _wind_up($self);
+    return $runs;
 }
 
-# The call's result; or the empty list, after a pause, if the server is out of reach.
-sub _try {
-    my ( $self, $call ) = @_;
-    my $result;
-    if ( eval { $result = $call->(); 1 } ) {
-        $self->{in_outage} = 0;
-        return $result;
+# This matters when `exit`, or a handler that dies, has cut the loop short.
+sub DESTROY {
+    my ($self) = @_;
+    return if $self->{pid} != $$;
+    local ( $@, $! );    ## no critic (RequireInitializationForLocalVars)
+    $self->{is_leaving} = 1;
+    if ( $self->{job} && _state( $self->{job} ) eq 'open' ) {
+        _fail_attempt( $self, $self->{job}, 'the worker exited during the job' );
     }
-    my ( $error, $cause ) = ( $@, MemQueue::error( $self->{queue} ) );
-    if ( !MemQueue::_may_recover( $self->{queue} ) || index( $error, $cause ) != 0 ) {
-        die $error;    ## no critic (RequireCarping)
+    return _wind_up($self);
+}
+
+# Sends the last job's deletes, which wait for a next claim, and gives up what was claimed ahead.
+sub _wind_up {
+    my ($self) = @_;
+    while ( my $queue = shift @{ $self->{queues} } ) {
+        next if _insist( $self, $queue, sub { _rest($queue) } ) eq 'done';
+        _warn( $queue,
+            'its last job may run again, though it is done: ' . MemQueue::error($queue) );
     }
-    MemQueue::Report::caution("$cause; trying again") if !$self->{in_outage}++;
-    sleep $POLL;
     return;
 }
 
-sub _perform {
-    my ( $self, $job ) = @_;
-    my $report = sub { $job->done };
-    if ( !eval { $self->{code}->($job); 1 } ) {
-        my $reason = "$@" =~ s/\s+\z//rx;
-        my $delay  = $self->{retry_delay} && $self->{retry_delay} * 2**( $job->attempts - 1 );
-        $report = sub { $job->retry( after => $delay < $LONGEST_DELAY ? $delay : $LONGEST_DELAY ) };
-        MemQueue::Report::caution( 'attempt ' . $job->attempts . " of a job died: $reason" );
-    }
-    return if $job->_is_finished;
-
-    # A full server is not waited for: it takes other jobs to make room, and the lease runs out.
-    my $deadline = _now() + $REPORT_PATIENCE;
-    my @accepted = _try( $self, $report );
-    while ( !@accepted && !$self->{stopping} && _now() < $deadline ) {
-        last if MemQueue::error( $self->{queue} ) =~ /\Arefused/x;
-        @accepted = _try( $self, $report );
-    }
-    if ( @accepted && !$accepted[0] ) {
-        MemQueue::Report::caution('a job outlasted its lease, and may have run twice');
+# Undef when it is time to stop. In an outage it makes single tries, to notice when that ends.
+sub _next_job {
+    my ( $self, $runs_left ) = @_;
+    my $deadline = _now() + $self->{max_idle};
+    while (1) {
+        my $until = $self->{in_outage} ? 0 : $deadline;
+        my ( $job, $culprit ) = _reserve( $self->{queues}, $self->{ttl}, $runs_left, $until );
+        $culprit ? _sit_out( $self, $culprit ) : ( $self->{in_outage} = 0 );
+        return $job if $job || _is_stopping() || _now() >= $deadline;
     }
     return;
+}
+
+sub _succeed {
+    my ( $self, $job, $result ) = @_;
+    my $state = _state($job);
+    if ( $state eq 'failed' && _is_last_attempt($job) ) {
+        return _warn_of_job( $job, 'its last attempt failed, so it is given up' );
+    }
+    return if $state ne 'open';
+
+    $state = _done( $job, $result );
+    $state = _insist( $self, $job->queue, sub { _done( $job, $result ) } )
+        if $state eq 'unreachable';
+    return if $state eq 'done';
+    return _warn_of_job( $job, 'it succeeded, but ' . _what_next( $job, $state ) );
+}
+
+sub _fail_attempt {
+    my ( $self, $job, $reason ) = @_;
+    if ( _state($job) ne 'open' ) {
+        return _warn_of_job( $job, "the sub died after it had let go of the job: $reason" );
+    }
+    my $delay = $self->{retry_delay} && $self->{retry_delay} * 2**( $job->attempts - 1 );
+    $delay = $LONGEST_DELAY if $delay > $LONGEST_DELAY;
+    my $state = _insist( $self, $job->queue, sub { _retry( $job, $delay, $reason ) } );
+    my $sequel =
+          $state eq 'waiting' ? "it will be retried in $delay s"
+        : $state eq 'failed'  ? 'it is given up, and is now in the failed queue'
+        :                       _what_next( $job, $state );
+    return _warn_of_job( $job, 'attempt ' . $job->attempts . " failed: $reason; $sequel" );
+}
+
+sub _what_next {
+    my ( $job, $state ) = @_;
+    return 'its lease was lost, and it may run twice' if $state eq 'lost';
+    return 'it comes back when its lease ends, as the outcome was not stored: '
+        . MemQueue::error( $job->queue );
+}
+
+# Repeats a report while the server is out of reach, and returns the last answer. A full server is
+# not waited for, since it takes other jobs to make room.
+sub _insist {
+    my ( $self, $queue, $report ) = @_;
+    my $started  = _now();
+    my $patience = $self->{ttl} > $LEAST_PATIENCE ? $self->{ttl} : $LEAST_PATIENCE;
+    my $state    = $report->();
+    while ( $state eq 'unreachable' ) {
+        $patience = $STOPPING_PATIENCE if $self->{is_leaving} || _is_stopping();
+        last                           if _now() - $started >= $patience;
+        _sit_out( $self, $queue );
+        $state = $report->();
+    }
+    return $state;
+}
+
+sub _sit_out {
+    my ( $self, $queue ) = @_;
+    _warn( $queue, MemQueue::error($queue) . '; trying again' ) if !$self->{in_outage}++;
+    return _sleep($OUTAGE_PAUSE);
+}
+
+# The reason for a failure, from what the sub has died with. xs/runner.c calls this.
+sub _describe {    ## no critic (ProhibitUnusedPrivateSubroutines)
+    my ($exception) = @_;
+    my $text = ( eval { "$exception" } // q{} ) =~ s/\s+\z//arx;
+    return length $text
+        ? $text
+        : 'an exception without a text' . ( ref $exception && ', of class ' . ref $exception );
+}
+
+sub _warn_of_job {
+    my ( $job, $text ) = @_;
+    return _warn( $job->queue, 'job ' . $job->id . ": $text" );
+}
+
+sub _warn {
+    my ( $queue, $text ) = @_;
+    my $prefix  = MemQueue::PREFIX();
+    my $warning = "queue '" . ( $queue->{name} =~ s/\A\Q$prefix//rx ) . "': $text";
+    utf8::encode($warning) if $warning =~ /[^\0-\xff]/x;
+    return MemQueue::Report::caution($warning);
 }
 
 1;
@@ -98,16 +180,105 @@ __END__
 
 =head1 NAME
 
-MemQueue::Worker - The loop behind MemQueue's work method
+MemQueue::Worker - How MemQueue's work method runs jobs
+
+=head1 SYNOPSIS
+
+    use MemQueue;
+
+    my ( $urgent, $bulk ) = map { MemQueue->new($_) } qw(urgent bulk);
+    $bulk->send('cat.png');
+
+    my $resize = sub { my ($job) = @_; print 'resizing ', $job->body, "\n" };
+    my $runs   = MemQueue->work( [ $urgent, $bulk ], $resize, timeout => 300, max_idle => 0.5 );
 
 =head1 DESCRIPTION
 
-Internal to L<MemQueue>.
+L<MemQueue/work> calls your sub with one L<MemQueue::Job> after another. Given several queues, it
+always takes from the first that has a job. It rides out an outage with one warning. It returns how
+many times it has called the sub.
 
-=head2 run
+F<examples/prefork-worker.pl> runs a pool of workers.
 
-    run( $queue, $code, %options );
+=head2 Options
 
-See L<MemQueue/work>.
+=over
+
+=item ttl
+
+For how many seconds a job outlives a worker that is killed, stopped or cut off (default 60). A job
+may take any time, because a background thread renews its lease. That thread runs no Perl, and works
+on a Perl without threads.
+
+=item timeout
+
+The most seconds that one attempt may take (default: no limit). The sub then dies at Perl's next safe
+point, and the attempt fails even if the sub catches that. The lease is no longer renewed, so a job
+that is stuck in C code goes to another worker. The job's child processes are not stopped.
+
+=item retry_delay
+
+Seconds before the second attempt (default 1). They double for each further one, up to an hour.
+
+=item max_jobs
+
+Return after so many calls of the sub.
+
+=item max_idle
+
+Return after so many seconds without a job.
+
+=back
+
+=head2 How a job ends
+
+When the sub returns, the job is done. The sub is called in scalar context, and its result goes to
+whoever waits in L<MemQueue/call>. If that result cannot be encoded, the job is still done and the
+C<call> dies.
+
+When the sub dies, the attempt fails. So it does when the sub calls C<exit>, or is left by C<last>,
+C<next> or C<goto>. C<work> warns with the queue, the job's id and the reason. After the last attempt
+the job goes to the failed queue with that reason.
+
+The sub may also end the job itself, with C<done>, C<retry>, C<postpone> or C<fail>.
+
+=head2 Signals
+
+TERM or INT makes C<work> return after the present job. The job does not notice the signal. If the
+program has a handler for it, that runs just before C<work> returns.
+
+A second TERM or INT stops the job. Without a handler it ends the process, and the job comes back
+after its C<ttl>. With a handler, that runs and the attempt fails. Two signals within 30 ms count as
+one, since tools like timeout(1) signal a process and then its group.
+
+A signal that the program ignores or blocks when C<work> begins stays so, and does not end it.
+C<alarm> and all other signals are the program's own. The exceptions:
+
+=over
+
+=item *
+
+A handler that the sub sets for TERM or INT does not run during the job.
+
+=item *
+
+To interrupt a job, C<work> sends URG to its own thread. A handler for URG sees that.
+
+=item *
+
+C<work> in a thread other than the main one leaves TERM and INT alone, and does not end on them.
+
+=back
+
+=head2 Child processes
+
+The sub may use C<fork>, C<system>, C<exec>, backticks and piped C<open>. Those children get signals in
+the usual way. A child that C code starts with C<posix_spawn>, C<system> or C<popen> inherits TERM and
+INT as blocked.
+
+A forked child never becomes a worker, and its end says nothing about the job. If it returns from the
+sub, it exits with status 0. If it dies, it prints the error and exits as C<die> would.
+
+=for Pod::Coverage run
 
 =cut

@@ -1,1 +1,0 @@
-MODULE = MemQueue    PACKAGE = MemQueue::Lock
