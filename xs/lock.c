@@ -58,8 +58,7 @@ static void open_lock(pTHX_ mqx_lock *self) {
     const uint32_t limit = limit_of(aTHX_ self);
     const mq_text name = name_of(aTHX_ self);
     self->renew = mqx_number_field(aTHX_ handle->spec, "renew") != 0;
-    mqx_check(aTHX_ handle, mq_lock_new(&self->lock, handle->cluster, kind, name, ttl));
-    mqx_lock_check(aTHX_ self, mq_lock_set_limit(self->lock, limit));
+    mqx_check(aTHX_ handle, mq_lock_new(&self->lock, handle->cluster, kind, name, ttl, limit));
 }
 
 mqx_lock *mqx_lock_of(pTHX_ SV *object) {

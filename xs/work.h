@@ -3,7 +3,7 @@
 #ifndef MQX_WORK_H
 #define MQX_WORK_H
 
-#include "job.h"
+#include "reserve.h"
 #include "runner.h"
 
 /* Waits until mq_now reaches `deadline` for a job from the first of the queues that has one.

@@ -5,7 +5,6 @@
 #include "lock/fence.h"
 #include "lock/keeper.h"
 
-#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -51,7 +50,7 @@ static void make_keys(mq_lock *lock, mq_lock_kind kind, mq_text name) {
 }
 
 mq_status mq_lock_new(mq_lock **created, mq_cluster *cluster, mq_lock_kind kind, mq_text name,
-                      double ttl) {
+                      double ttl, uint32_t limit) {
     const char *what = kind == MQ_LOCK_OF_CELL ? "cell key" : "lock name";
     const mq_status status =
         mq_key_check(cluster, what, name, MQ_KEY_MAX - mq_cluster_namespace(cluster).length);
@@ -60,7 +59,7 @@ mq_status mq_lock_new(mq_lock **created, mq_cluster *cluster, mq_lock_kind kind,
     if (name.length == 0)
         return mq_fail(cluster, MQ_ERROR, "%s required", what);
     mq_lock *lock = calloc(1, sizeof *lock);
-    if (!lock || !mq_seats_resize(&lock->seats, 1)) {
+    if (!lock || !mq_seats_init(&lock->seats, limit)) {
         free(lock);
         return mq_fail_memory(cluster);
     }
@@ -79,11 +78,6 @@ static lock_state state_of(const mq_lock *lock) {
 static void end_hold(mq_lock *lock, lock_state state) {
     mq_keeper_drop(&lock->lease);
     lock->state = state;
-}
-
-mq_status mq_lock_set_limit(mq_lock *lock, uint32_t limit) {
-    assert(state_of(lock) == FREE);
-    return mq_seats_resize(&lock->seats, limit) ? MQ_OK : mq_fail_memory(lock->cluster);
 }
 
 void mq_lock_free(mq_lock *lock) {

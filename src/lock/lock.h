@@ -10,12 +10,10 @@ typedef struct mq_lock mq_lock;
 
 typedef enum { MQ_LOCK_PLAIN, MQ_LOCK_OF_CELL } mq_lock_kind;
 
-/* `name` is the cell's key, for a cell's lock. Makes no request. */
+/* `name` is the cell's key, for a cell's lock. It admits `limit` holders, from 1 to MQ_SEATS_MAX.
+ * Makes no request. */
 mq_status mq_lock_new(mq_lock **created, mq_cluster *cluster, mq_lock_kind kind, mq_text name,
-                      double ttl);
-
-/* Admits from 1 to MQ_SEATS_MAX holders instead of one. Call it before the first acquire. */
-mq_status mq_lock_set_limit(mq_lock *lock, uint32_t limit);
+                      double ttl, uint32_t limit);
 
 /* Releases the lock if this process acquired it. Enters the cluster by itself. */
 void mq_lock_free(mq_lock *lock);

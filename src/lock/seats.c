@@ -11,15 +11,10 @@
 /* A note outlasts its lease by this many seconds, since the lease may reach the server later. */
 enum { NOTE_MARGIN = 60 };
 
-bool mq_seats_resize(mq_seats *seats, uint32_t count) {
+bool mq_seats_init(mq_seats *seats, uint32_t count) {
     assert(count >= 1 && count <= MQ_SEATS_MAX);
-    uint64_t *holders = calloc(count, sizeof *holders);
-    if (!holders)
-        return false;
-    free(seats->holders);
-    seats->holders = holders;
-    seats->count = count;
-    return true;
+    *seats = (mq_seats){.count = count, .holders = calloc(count, sizeof *seats->holders)};
+    return seats->holders != NULL;
 }
 
 void mq_seats_free(mq_seats *seats) {

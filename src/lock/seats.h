@@ -12,7 +12,7 @@
 /* Every try at a lock reads all its seats, which must fit one fetch. */
 #define MQ_SEATS_MAX 1000U
 
-/* The caller sets the keys, all on one server, and then calls mq_seats_resize. */
+/* The caller calls mq_seats_init, and then sets the keys, all on one server. */
 typedef struct {
     mq_key first;
     mq_key others;  /* the stem of the other seats' keys */
@@ -24,8 +24,8 @@ typedef struct {
     bool has_orphans;
 } mq_seats;
 
-/* False when out of memory. Not while a seat is held. */
-bool mq_seats_resize(mq_seats *seats, uint32_t count);
+/* False when out of memory. */
+bool mq_seats_init(mq_seats *seats, uint32_t count);
 void mq_seats_free(mq_seats *seats);
 
 /* mq_lease_acquire on any seat that is free. It sets the lease's key. */

@@ -25,8 +25,7 @@ static uint64_t updates_in_doubt;
 
 static mq_lock *new_lock(mq_lock_kind kind) {
     mq_lock *lock = NULL;
-    sim_expect(mq_lock_new(&lock, sim_cluster(), kind, (mq_text){"name", 4}, TTL), "new");
-    sim_expect(mq_lock_set_limit(lock, limit), "limit");
+    sim_expect(mq_lock_new(&lock, sim_cluster(), kind, (mq_text){"name", 4}, TTL, limit), "new");
     return lock;
 }
 
