@@ -166,13 +166,6 @@ _was_refused(mqx_queue *self)
   OUTPUT:
     RETVAL
 
-bool
-_may_recover(mqx_queue *self)
-  CODE:
-    RETVAL = mq_failed(self->handle.status) && self->handle.status != MQ_ERROR;
-  OUTPUT:
-    RETVAL
-
 MODULE = MemQueue    PACKAGE = MemQueue::Report
 
 bool

@@ -137,10 +137,3 @@ extend(mqx_job self, SV *ttl = NULL)
     RETVAL = mqx_check(aTHX_ &self.owner->handle, status);
   OUTPUT:
     RETVAL
-
-bool
-_is_finished(mqx_job self)
-  CODE:
-    RETVAL = self.job->state != MQ_JOB_OPEN;
-  OUTPUT:
-    RETVAL

@@ -14,7 +14,8 @@ static mqx_queue **states_of(pTHX_ AV *queues, size_t count) {
     return states;
 }
 
-SV *mqx_work_reserve(pTHX_ AV *queues, double ttl, uint64_t planned, double deadline, mqx_queue **culprit) {
+SV *mqx_work_reserve(pTHX_ AV *queues, double ttl, uint64_t planned, double deadline,
+                     mqx_queue **culprit) {
     const mqx_runner *runner = mqx_runner_current(aTHX);
     const size_t count = (size_t)(av_len(queues) + 1);
     mqx_queue **states = states_of(aTHX_ queues, count);

@@ -10,7 +10,8 @@
  * Returns the mortal job, or NULL: then the time is up, the runner is stopping, or `culprit` has
  * failed.
  * `planned` is the most jobs that the loop will still run. */
-SV *mqx_work_reserve(pTHX_ AV *queues, double ttl, uint64_t planned, double deadline, mqx_queue **culprit);
+SV *mqx_work_reserve(pTHX_ AV *queues, double ttl, uint64_t planned, double deadline,
+                     mqx_queue **culprit);
 
 /* Calls `code` with the job, and has its lease renewed meanwhile. */
 mqx_outcome mqx_work_call(pTHX_ SV *code, SV *job);

@@ -164,11 +164,6 @@ sub named {
     return %options;
 }
 
-sub seconds {
-    my ( $name, $value ) = @_;
-    return _number( $name, $value, $LARGEST );
-}
-
 sub require_code {
     my ( $method, $code ) = @_;
     return if ref $code eq 'CODE';
@@ -208,11 +203,5 @@ addresses and weights. Objects keep that hash, so that a new thread can reach th
     require_code( $method, $code );
 
 Dies unless C<$code> can be called.
-
-=head2 seconds
-
-    my $seconds = seconds( $name, $value );
-
-Dies unless C<$value> is a time.
 
 =cut

@@ -31,6 +31,7 @@ sub run {
     if ( ref $queues ne 'ARRAY' || !@{$queues} ) {
         MemQueue::Report::fail('work, called on the class, needs an array of one or more queues');
     }
+    MemQueue::_spec($_) for @{$queues};    # dies of anything but a queue
     MemQueue::Settings::require_code( work => $code );
     my %given =
         MemQueue::Settings::named( [qw(max_idle max_jobs retry_delay timeout ttl)], @arguments );

@@ -48,10 +48,10 @@ static uint32_t expiry_for(double ttl) {
 }
 
 /* A `ttl` of 0 makes an item that has expired already. */
-static const mq_item *compose(record *out, const mq_lease *lease, uint64_t token, double ttl) {
+static const mq_item *compose(record *out, const mq_lease *lease, double ttl) {
     assert(ttl >= 0 && ttl <= MQ_LEASE_MAX);
     const uint64_t microseconds = (uint64_t)(ttl * 1e6);
-    char *at = put_number(out->text, token);
+    char *at = put_number(out->text, lease->token);
     at = put_number(at, (uint64_t)mq_pid());
     at = put_number(at, lease->since);
     at = stpcpy(at, host_name());
@@ -185,12 +185,11 @@ bool mq_lease_is_fresh(const mq_cluster *cluster, const mq_lease *lease, double 
 /* Writing */
 
 /* Waits for the reply. MQ_CAS replaces the value that was last read. */
-static mq_status store(mq_cluster *cluster, mq_lease *lease, mq_verb verb, uint64_t token,
-                       double ttl) {
+static mq_status store(mq_cluster *cluster, mq_lease *lease, mq_verb verb, double ttl) {
     record value;
     const double until = mq_now() + ttl;
     const mq_status status =
-        mq_cluster_write_padded(cluster, verb, &lease->key, compose(&value, lease, token, ttl), 0);
+        mq_cluster_write_padded(cluster, verb, &lease->key, compose(&value, lease, ttl), 0);
     /* A write without a reply may have shortened the lease, but must not be counted on. */
     if (status == MQ_OK || (mq_unreachable(status) && until < lease->ours_until))
         lease->ours_until = until;
@@ -199,40 +198,29 @@ static mq_status store(mq_cluster *cluster, mq_lease *lease, mq_verb verb, uint6
 }
 
 mq_status mq_lease_overwrite(mq_cluster *cluster, mq_lease *lease, double ttl) {
-    return store(cluster, lease, MQ_CAS, lease->token, ttl);
+    return store(cluster, lease, MQ_CAS, ttl);
 }
 
-/* Replaces our own value, and no other, by one with this token. */
-static mq_status rewrite(mq_cluster *cluster, mq_lease *lease, uint64_t token, double ttl) {
+mq_status mq_lease_renew(mq_cluster *cluster, mq_lease *lease, double ttl) {
     mq_status status = MQ_CONFLICT;
     for (int tries = 0; tries < TRIES && (status == MQ_CONFLICT || status == MQ_CUT); tries++) {
         if (!mq_lease_is_fresh(cluster, lease, MQ_LEASE_TRUST)) {
             status = mq_lease_read(cluster, lease, NULL, NULL);
-            if (status == MQ_BUSY && lease->holder == token)
-                return MQ_OK; /* an earlier try worked, and only its reply was lost */
             if (status != MQ_OK)
                 return status;
         }
-        status = store(cluster, lease, MQ_CAS, token, ttl);
+        status = mq_lease_overwrite(cluster, lease, ttl);
     }
     if (status == MQ_CONFLICT)
         return mq_fail(cluster, MQ_DOWN, "cache error: the lease keeps changing");
     return status;
 }
 
-mq_status mq_lease_renew(mq_cluster *cluster, mq_lease *lease, double ttl) {
-    return rewrite(cluster, lease, lease->token, ttl);
-}
-
 mq_status mq_lease_release(mq_cluster *cluster, mq_lease *lease) {
-    const mq_status status = rewrite(cluster, lease, lease->token, 0);
+    const mq_status status = mq_lease_renew(cluster, lease, 0);
     if (mq_failed(status))
         mq_lease_disown(lease);
     return status;
-}
-
-mq_status mq_lease_abandon(mq_cluster *cluster, mq_lease *lease, double seconds) {
-    return rewrite(cluster, lease, new_token(cluster), seconds);
 }
 
 /* Taking */
@@ -249,8 +237,7 @@ static mq_status prepare(mq_cluster *cluster, mq_lease *lease, double ttl) {
 
 static mq_status store_quietly(mq_cluster *cluster, const mq_lease *lease, mq_verb verb) {
     record value;
-    return mq_cluster_write_quietly(cluster, verb, &lease->key,
-                                    compose(&value, lease, lease->token, lease->ttl));
+    return mq_cluster_write_quietly(cluster, verb, &lease->key, compose(&value, lease, lease->ttl));
 }
 
 mq_status mq_lease_offer(mq_cluster *cluster, mq_lease *lease, mq_verb verb, double ttl) {
@@ -275,7 +262,7 @@ mq_status mq_lease_acquire(mq_cluster *cluster, mq_lease *lease, double ttl, mq_
         if (status == MQ_BUSY && mq_lease_is_disowned(lease->holder))
             status = mq_lease_overwrite(cluster, lease, ttl);
         else if (status == MQ_NONE)
-            status = store(cluster, lease, MQ_ADD, lease->token, ttl);
+            status = store(cluster, lease, MQ_ADD, ttl);
         else if (!mq_failed(status))
             return status;
     }

@@ -5,7 +5,6 @@
 #ifndef MQ_LEASE_H
 #define MQ_LEASE_H
 
-#include "client/cluster.h"
 #include "client/fetch.h"
 
 /* memcached's clock ticks in whole seconds and may skip one, so two are added to every lease. */
@@ -84,13 +83,10 @@ mq_status mq_lease_read(mq_cluster *cluster, mq_lease *lease, mq_asker *ask_more
 /* Whether the last read found it ours, on this connection, less than `age` seconds ago. */
 bool mq_lease_is_fresh(const mq_cluster *cluster, const mq_lease *lease, double age);
 
-/* These three take one round trip while the lease is fresh by MQ_LEASE_TRUST, and else two. They
+/* These two take one round trip while the lease is fresh by MQ_LEASE_TRUST, and else two. They
  * never touch another holder's lease, nor bring back one that is gone. */
 mq_status mq_lease_renew(mq_cluster *cluster, mq_lease *lease, double ttl);
 mq_status mq_lease_release(mq_cluster *cluster, mq_lease *lease);
-
-/* Leaves the key in place for `seconds`, under a token that nobody holds or renews. */
-mq_status mq_lease_abandon(mq_cluster *cluster, mq_lease *lease, double seconds);
 
 /* Writes our lease for `ttl` over exactly the value that the last read found, whoever's it was.
  * MQ_CONFLICT if that has changed, and MQ_NONE if it is gone. */

@@ -36,12 +36,12 @@ sub case {
     return push @cases, [ $title, $expected, $child ];
 }
 
-# Runs the sub for one job. Returns "done", or why the job has failed, without the place.
+# Runs the sub for one job. Returns "done", or why the job has failed, without the place where it hung.
 sub outcome {
     my ( $mq, $code, @options ) = @_;
     $mq->work( $code, max_jobs => 1, @options );
     my ($failure) = $mq->failures(1);
-    return $failure->{error} =~ s/[ ]at[ ]\Q$0\E[ ].*//rsx if $failure;
+    return $failure->{error} =~ s/[ ]at[ ](?!\S*Worker[.]pm).*//rsx if $failure;
     return $mq->stats->{reserved} ? 'open' : 'done';
 }
 
