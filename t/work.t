@@ -138,6 +138,25 @@ subtest 'several queues' => sub {
     is "@order", 'u1 b1 u2 u3 b2 b3', 'the first that has a job is served';
 };
 
+subtest 'a queue whose server is down' => sub {
+    my $other = memcached_or_skip();
+    my ( $urgent, $bulk ) = ( MemQueue->new( 'urgent', $other->address ), fresh() );
+    $bulk->send_many( 1 .. 3 );
+    $other->stop;
+    my @warnings = warnings_of sub {
+        is( MemQueue->work( [ $urgent, $bulk ], sub { }, max_jobs => 3 ), 3, 'hides no other' );
+    };
+    like "@warnings", qr/\A[^\n]*'urgent'[^\n]*trying[ ]again[^\n]*\n\z/x, 'and is warned of once';
+};
+
+subtest 'a job that has lost its lease' => sub {
+    my $mq = fresh();
+    $mq->send(1);
+    my $perform = sub { sleep 1.1; $server->ask('flush_all') };
+    like join( q{}, warnings_of sub { $mq->work( $perform, max_jobs => 1 ) } ),
+        qr/succeeded,[ ]but[ ]its[ ]lease[ ]was[ ]lost/x, 'is warned of';
+};
+
 subtest 'results' => sub {
     my $encodings = 0;
     my $encode    = sub { $encodings++; die "no references\n" if ref $_[0]; $_[0] };

@@ -2,16 +2,19 @@
 
 #include "lock/keeper.h"
 
-static bool may_recover(mq_status status) {
-    return mq_refused(status) || mq_unreachable(status);
-}
-
 /* The list is mortal. */
 static mqx_queue **states_of(pTHX_ AV *queues, size_t count) {
     mqx_queue **states = (mqx_queue **)SvPVX(sv_2mortal(newSV(count * sizeof(void *))));
     for (size_t i = 0; i < count; i++)
         states[i] = mqx_queue_of(aTHX_ * av_fetch(queues, (SSize_t)i, TRUE));
     return states;
+}
+
+static mqx_queue *first_failed(mqx_queue *const *states, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (mq_failed(states[i]->handle.status))
+            return states[i];
+    return NULL;
 }
 
 SV *mqx_work_reserve(pTHX_ AV *queues, double ttl, uint64_t planned, double deadline,
@@ -31,7 +34,7 @@ SV *mqx_work_reserve(pTHX_ AV *queues, double ttl, uint64_t planned, double dead
 
     if (status == MQ_ERROR)
         mqx_check(aTHX_ & failed->handle, status);
-    *culprit = may_recover(status) ? failed : NULL;
+    *culprit = mq_failed(status) ? failed : status == MQ_OK ? first_failed(states, count) : NULL;
     return status == MQ_OK ? job : NULL;
 }
 
@@ -63,7 +66,7 @@ const char *mqx_work_state(const mq_job *job) {
 }
 
 const char *mqx_work_answer(pTHX_ mqx_queue *queue, mq_status status, const char *state) {
-    if (!may_recover(status)) {
+    if (!mq_refused(status) && !mq_unreachable(status)) {
         mqx_check(aTHX_ & queue->handle, status);
         return state;
     }

@@ -7,9 +7,9 @@
 #include "runner.h"
 
 /* Waits until mq_now reaches `deadline` for a job from the first of the queues that has one.
- * Returns the mortal job, or NULL: then the time is up, the runner is stopping, or `culprit` has
- * failed.
- * `planned` is the most jobs that the loop will still run. */
+ * `planned` is the most jobs that the loop will still run. Returns the mortal job, or NULL if the
+ * time is up, the runner is stopping, or a queue has failed. `culprit` is that queue or NULL, and
+ * is also set beside a job from another queue. */
 SV *mqx_work_reserve(pTHX_ AV *queues, double ttl, uint64_t planned, double deadline,
                      mqx_queue **culprit);
 

@@ -52,7 +52,12 @@ sub _loop {
         my ( $result, $reason ) = _call( $self->{code}, $job );
         $self->{job} = undef;
         $runs++;
-        defined $reason ? _fail_attempt( $self, $job, $reason ) : _succeed( $self, $job, $result );
+        if ( defined $reason ) {
+            _fail_attempt( $self, $job, $reason );
+        }
+        elsif ( ( my $state = _done( $job, $result ) ) ne 'done' ) {
+            _follow_up( $self, $job, $result, $state );
+        }
     }
     _wind_up($self);
     return $runs;
@@ -88,24 +93,23 @@ sub _next_job {
     while (1) {
         my $until = $self->{in_outage} ? 0 : $deadline;
         my ( $job, $culprit ) = _reserve( $self->{queues}, $self->{ttl}, $runs_left, $until );
-        $culprit ? _sit_out( $self, $culprit ) : ( $self->{in_outage} = 0 );
-        return $job if $job || _is_stopping() || _now() >= $deadline;
+        $culprit ? _note_outage( $self, $culprit ) : ( $self->{in_outage} = 0 );
+        return $job           if $job || _is_stopping() || _now() >= $deadline;
+        _sleep($OUTAGE_PAUSE) if $culprit;
     }
     return;
 }
 
-sub _succeed {
-    my ( $self, $job, $result ) = @_;
-    my $state = _state($job);
+# For a job whose sub has returned, and that is not done yet. The sub may have ended it otherwise.
+sub _follow_up {
+    my ( $self, $job, $result, $state ) = @_;
+    if ( $state eq 'unreachable' ) {
+        $state = _insist( $self, $job->queue, sub { _done( $job, $result ) } );
+    }
     if ( $state eq 'failed' && _is_last_attempt($job) ) {
         return _warn_of_job( $job, 'its last attempt failed, so it is given up' );
     }
-    return if $state ne 'open';
-
-    $state = _done( $job, $result );
-    $state = _insist( $self, $job->queue, sub { _done( $job, $result ) } )
-        if $state eq 'unreachable';
-    return if $state eq 'done';
+    return if $state eq 'done' || $state eq 'waiting' || $state eq 'failed';
     return _warn_of_job( $job, 'it succeeded, but ' . _what_next( $job, $state ) );
 }
 
@@ -141,16 +145,17 @@ sub _insist {
     while ( $state eq 'unreachable' ) {
         $patience = $STOPPING_PATIENCE if $self->{is_leaving} || _is_stopping();
         last                           if _now() - $started >= $patience;
-        _sit_out( $self, $queue );
+        _note_outage( $self, $queue );
+        _sleep($OUTAGE_PAUSE);
         $state = $report->();
     }
     return $state;
 }
 
-sub _sit_out {
+sub _note_outage {
     my ( $self, $queue ) = @_;
     _warn( $queue, MemQueue::error($queue) . '; trying again' ) if !$self->{in_outage}++;
-    return _sleep($OUTAGE_PAUSE);
+    return;
 }
 
 # The reason for a failure, from what the sub has died with. xs/runner.c calls this.
