@@ -7,6 +7,7 @@ use lib 't/lib';
 use MemQueue;
 use Test::More;
 use TestKit qw(death_of drain memcached_or_skip name take_ticket warnings_of);
+use TestProxy;
 
 my $server = memcached_or_skip(qw(-m 256));
 sub fresh { return MemQueue->new( name(), $server->address, @_ ) }
@@ -99,14 +100,23 @@ subtest 'peek' => sub {
     is_deeply [ $mq->peek ], ['c'], 'passes over what cannot be decoded';
 };
 
+subtest 'a distant server' => sub {
+    my $proxy = TestProxy->new($server);
+    my $mq    = MemQueue->new( name(), $proxy->address );
+    $mq->send_many( 1 .. 2 );
+    $proxy->latency(0.08);
+    cmp_ok $proxy->round_trips( sub { $mq->send_many( 1 .. 1000 ) } ), '<=', 24,
+        'batches stay batches';
+};
+
 subtest 'clear and stats' => sub {
     $server->ask('flush_all');
     my $mq = fresh();
-    is_deeply $mq->stats, { length => 0, skipped => 0, reserved => 0, failed => 0 }, 'at first';
+    is_deeply $mq->stats, { length => 0, skipped => 0, reserved => 0, failed => 0, delayed => 0 }, 'at first';
     $mq->send_many( 1 .. 3000 );
     my $job   = $mq->reserve;
     my $items = $server->statistic('curr_items');
-    is_deeply $mq->stats, { length => 2999, skipped => 0, reserved => 1, failed => 0 }, 'in use';
+    is_deeply $mq->stats, { length => 2999, skipped => 0, reserved => 1, failed => 0, delayed => 0 }, 'in use';
     is $mq->clear,  2999, 'clear says how many';
     is $mq->length, 0,    'none is left';
     cmp_ok $server->statistic('curr_items'), '<=', $items - 2999, 'their memory is free';

@@ -14,11 +14,12 @@ subtest 'eviction' => sub {
     my $server = TestServer->new(qw(-m 8));
     my $sender = MemQueue->new( 'tiny', $server->address );
     my $head   = $server->item( $sender->{head} );
-    $sender->send($_) for 1 .. 120_000;
+    like join( q{}, warnings_of sub { $sender->send($_) for 1 .. 120_000 } ), qr/evicting.*-M/x,
+        'the sender is warned, and told the cure';
     is $server->item( $sender->{head} ) - $head, 120_000, 'the head survived';
     is $server->item( $sender->{tail} ),         $head,   'and the tail';
 
-    my $stored   = $server->statistic('curr_items') - 2;
+    my $stored   = $server->statistic('curr_items') - 3;    # the counters and the signpost
     my $receiver = MemQueue->new( 'tiny', $server->address );
     my $got;
     my @warnings = warnings_of sub { $got = drain($receiver) };

@@ -104,7 +104,7 @@ subtest 'a counter lost, and a new object' => sub {
 
     $server->ask("delete $mq->{tail}");
     warnings_of sub {
-        is_deeply drain( fresh($name) ), [ 100 .. 300 ], q{repeats only an idle receiver's last};
+        is_deeply drain( fresh($name) ), [ 101 .. 300 ], 'and repeats none';
     };
 };
 
@@ -136,7 +136,7 @@ subtest 'flush_all and restart' => sub {
             $mq->recv for 1 .. 2;
             $disaster{$disaster}->();
             my @warnings = warnings_of sub {
-                is $mq->$method('new'), $expected{$method}, "$method right after a $disaster";
+                is $mq->$method( $method =~ /send/x ? 'new' : () ), $expected{$method}, "$method right after a $disaster";
             };
             like "@warnings", qr/lost[ ]the[ ]queue/x, 'with a warning';
             $mq->send_many(qw(a b));

@@ -88,7 +88,8 @@ subtest 'a hang that begins between calls' => sub {
     sleep 0.01;
     like death_of( sub { $_->recv_many(10) } ), qr/timed[ ]out/x, 'times out' for @receivers;
     $server->resume;
-    ok eq_array( [ @got, @{ drain( $receivers[0] ) } ], [ 1 .. 3000 ] ),
+    push @got, map { @{ drain($_) } } @receivers;
+    ok eq_array( [ sort { $a <=> $b } @got ], [ 1 .. 3000 ] ),
         'and costs no receiver a message';
 };
 
@@ -100,7 +101,7 @@ subtest 'lost replies' => sub {
         ok $mq->send($request), "send survives the loss at $request";
         warnings_of sub { is_deeply drain($mq), [$request], 'and is delivered once' };
     }
-    for my $request ( 'noreply\s+incr.*_tail', '^gets' ) {
+    for my $request ( '^incr.*_tail', '^delete', '^gets' ) {
         $mq->send_many( 1 .. 300 );
         my @got = map { $mq->recv } 1 .. 2;
         $proxy->lose_reply_to($request);
@@ -110,12 +111,6 @@ subtest 'lost replies' => sub {
     my $job = $mq->reserve;
     $proxy->lose_reply_to('^delete');
     ok $job->done, 'so does done';
-
-    $mq = MemQueue->new( name(), $proxy->address );
-    $mq->send_many( 1 .. 3 );
-    $proxy->lose_reply_to('^incr.*_tail');
-    like join( q{}, warnings_of sub { drain($mq) } ), qr/claim[ ]was[ ]lost/x,
-        'a claim that cannot be proved ours is warned of';
 };
 
 subtest 'an acquire that lands after its call has ended' => sub {

@@ -30,12 +30,12 @@ subtest 'first in, first out, and nothing left behind' => sub {
     is_deeply [ map { $mq->recv } 1 .. 500 ], [ map { "m$_" } 1 .. 500 ], 'in order';
     is $mq->recv,                        'empty', 'empty again';
     is $mq->error,                       undef,   'which is no error';
-    is $server->statistic('curr_items'), 2,       'only the counters remain';
+    is $server->statistic('curr_items'), 4, 'only the counters, the signpost and the solo run remain';
 
     $mq->send('last');
     $mq->recv;
     undef $mq;
-    is $server->statistic('curr_items'), 2, 'the end of the object deletes too';
+    is $server->statistic('curr_items'), 3, 'the end of the object closes the run';
 };
 
 subtest 'messages' => sub {
@@ -130,10 +130,15 @@ subtest 'names' => sub {
 
     my $long = MemQueue->new( 'l' x 236, $address );
     $server->put( $_, 99_998 ) for @{$long}{qw(head tail)};
-    $long->send('fits');
-    like death_of( sub { $long->send('next') } ), qr/name[ ]is[ ]too[ ]long/x,
-        'numbers can run out';
-    is $long->recv, 'fits', 'which loses nothing';
+    $long->send($_) for qw(fits beyond);
+    is_deeply drain($long), [qw(fits beyond)], 'numbers that no longer fit get shorter keys';
+
+    for my $length ( 226, 230, 235 ) {
+        my @queues = map { MemQueue->new( 'c' x $length . $_, $address ) } q{}, 1;
+        $queues[$_]->send_many( ($_) x 30 ) for 0, 1;
+        is_deeply [ map { drain($_) } @queues ], [ [ (0) x 30 ], [ (1) x 30 ] ],
+            "names of $length bytes do not collide";
+    }
 };
 
 subtest 'server lists' => sub {
@@ -169,8 +174,8 @@ subtest 'namespace and readonly' => sub {
 
     my $watcher = MemQueue->new( 'spaced', $address, namespace => 'ns:', readonly => 1 );
     is_deeply [ $watcher->length, $watcher->peek ], [ 1, 'inside' ], 'readonly can look';
-    like death_of( sub { $watcher->$_(1) } ), qr/\Acache[ ]error.*readonly/x, "but not $_"
-        for qw(send recv);
+    like death_of( sub { $watcher->$_( $_ eq 'clear' ? () : 1 ) } ), qr/\Acache[ ]error.*readonly/x, "but not $_"
+        for qw(send recv_many clear);
     is( MemQueue->new( 'absent', $address, { readonly => 1 } )->recv, 'empty',
         'no queue is empty' );
     is scalar $server->item('MEMQUEUE_absent_head'), undef, 'and is not created';

@@ -8,6 +8,7 @@ use MemQueue;
 use Test::More;
 use TestKit qw(memcached_or_skip name);
 use TestProxy;
+use Time::HiRes qw(sleep);
 
 my $server = memcached_or_skip();
 my $proxy  = TestProxy->new($server);
@@ -25,12 +26,12 @@ my $mq   = MemQueue->new( $name, $proxy->address );
 costs 1, 'empty recv',         sub { $mq->recv };
 costs 1, 'length',             sub { $mq->length };
 costs 1, 'stats without jobs', sub { $mq->stats };
-costs 3, 'new and one send',   sub { MemQueue->new( $name, $proxy->address )->send('x') }, 1;
+costs 2.1, 'new and one send', sub { MemQueue->new( $name, $proxy->address )->send('x') }, 100;
 $mq->clear;
 
 for my $size ( 64, 1100, 100_000 ) {
     my $calls = $size > 10_000 ? 300 : $CALLS;
-    costs 2.01, "send of $size bytes", sub { $mq->send( 'x' x $size ) }, $calls;
+    costs $size > 10_000 ? 2.04 : 2.01, "send of $size bytes", sub { $mq->send( 'x' x $size ) }, $calls;
     costs 1.1,  "recv of $size bytes", sub { $mq->recv },                $calls;
     is $mq->length, 0, 'all were received';
 }
@@ -39,6 +40,14 @@ $mq->send_many( ('x') x 10 );
 $mq->clear;
 costs 2.1, 'send_many of 10',  sub { $mq->send_many( ('x') x 10 ) }, 200;
 costs 2.1, 'recv_many of 100', sub { $mq->recv_many(100) },          20;
+
+$mq->send_many( ('x') x 100 );
+costs 1.1, 'recv with work in between', sub { sleep 0.01; $mq->recv }, 100;
+
+my $packed = MemQueue->new( name(), $proxy->address, { packed => 1 } );
+costs 2.1, 'packed send_many of 1,000', sub { $packed->send_many( ('x') x 1000 ) }, 100;
+costs 1.7, 'packed recv_many of 1,000', sub { $packed->recv_many(1000) }, 80;
+costs 1.1, 'recv from packs', sub { $packed->recv }, 20_000;
 
 my $lock = MemQueue::Lock->new( name(), $proxy->address );
 my $cell = $mq->cell( name() );

@@ -9,8 +9,8 @@ enum {
     BYTES_BETWEEN_CHECKS = 256 << 10,
     /* Checks are also this many items apart, and this part of all that waits. So they cost little,
      * and the samples last for a backlog of any size. */
-    SPACING = 16,
-    SAMPLES = 256
+    SPACING = 32,
+    SAMPLES = 512
 };
 
 /* Seconds: often enough to show in a log that it goes on. */
@@ -53,21 +53,33 @@ static mq_range next_sample(mq_eviction *eviction, const mq_view *view) {
     return (mq_range){0};
 }
 
-mq_status mq_eviction_check(mq_eviction *eviction, mq_view *view) {
-    const mq_range sample = next_sample(eviction, view);
-    eviction->checked_at = eviction->bytes;
-    if (sample.count == 0)
-        return MQ_OK;
+typedef struct {
+    const mq_keys *keys;
+    const mq_rider *rider;
+    mq_range sample;
+    bool is_stored;
+} probe;
+
+static void ask_sample(void *context) {
+    probe *self = context;
+    mq_rider_ask(self->rider);
+    if (self->sample.count == 0)
+        return;
     mq_key key;
-    bool is_stored = false;
-    mq_keys_item(&key, view->keys, sample);
-    mq_ask_exists(view->keys->cluster, &key, &is_stored);
-    mq_status status = mq_fetch(view->keys->cluster);
-    if (status != MQ_OK || is_stored)
+    mq_keys_item(&key, self->keys, self->sample);
+    mq_ask_exists(self->keys->cluster, &key, &self->is_stored);
+}
+
+mq_status mq_eviction_look(mq_eviction *eviction, mq_view *view, const mq_rider *rider) {
+    probe check = {.keys = view->keys, .rider = rider, .sample = next_sample(eviction, view)};
+    eviction->checked_at = eviction->bytes;
+    mq_status status = mq_view_look_to_send(view, &(mq_rider){ask_sample, &check});
+    if (status != MQ_OK || check.is_stored || check.sample.first <= view->tail)
         return status;
 
+    /* The tail may be on another server, and so have been read before a receiver took the sample. */
     status = mq_view_look(view, NULL);
-    if (status == MQ_OK && sample.first > view->tail &&
+    if (status == MQ_OK && check.sample.first > view->tail &&
         (eviction->warned_at == 0 || mq_now() - eviction->warned_at > WARNING_PERIOD)) {
         eviction->warned_at = mq_now();
         mq_report_warn(view->report,

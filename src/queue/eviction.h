@@ -20,7 +20,7 @@ void mq_eviction_free(mq_eviction *eviction);
 void mq_eviction_note_sent(mq_eviction *eviction, const mq_batch *batch);
 bool mq_eviction_is_due(const mq_eviction *eviction);
 
-/* Comes right after a look, and warns if it finds a message gone. */
-mq_status mq_eviction_check(mq_eviction *eviction, mq_view *view);
+/* Like mq_view_look_to_send, with a check that warns if it finds a message gone. */
+mq_status mq_eviction_look(mq_eviction *eviction, mq_view *view, const mq_rider *rider);
 
 #endif

@@ -124,8 +124,7 @@ typedef struct {
 
 static void ask_extras(void *context) {
     extras *self = context;
-    if (self->rider)
-        self->rider->ask(self->rider->context);
+    mq_rider_ask(self->rider);
     mq_delays_ask(&self->queue->delays, self->is_thorough);
     if (self->is_thorough)
         mq_report_ask_skipped(&self->queue->report, &self->skipped);

@@ -12,8 +12,7 @@ typedef struct {
 static void ask_slots(void *context) {
     const request *asked = context;
     mq_reader *reader = asked->reader;
-    if (asked->rider)
-        asked->rider->ask(asked->rider->context);
+    mq_rider_ask(asked->rider);
     if (asked->in_both_forms)
         mq_slots_ask(reader->view->keys, &reader->window, asked->slots);
     else if (asked->slots.count > 0)

@@ -202,8 +202,7 @@ typedef struct {
 /* Reading the record of a run also keeps it from being evicted. */
 static void ask_record(void *context) {
     lookout *look = context;
-    if (look->rider)
-        look->rider->ask(look->rider->context);
+    mq_rider_ask(look->rider);
     look->has_record = look->receiver->is_alone || look->receiver->tickets.last == 0;
     if (look->has_record)
         mq_solo_ask(look->receiver->view->keys, &look->record);

@@ -43,8 +43,7 @@ static mq_status look_if_due(mq_sender *sender, size_t count, const mq_terms *te
         sender->items_since_look < ITEMS_BETWEEN_LOOKS && mq_view_is_recent(view))
         return MQ_OK;
     sender->items_since_look = 0;
-    const mq_status status = mq_view_look_to_send(view, terms->rider);
-    return status == MQ_OK && checks_eviction ? mq_eviction_check(&sender->eviction, view) : status;
+    return checks_eviction ? mq_eviction_look(&sender->eviction, view, terms->rider) : mq_view_look_to_send(view, terms->rider);
 }
 
 static mq_status plan(mq_sender *sender, const mq_item *messages, size_t count,

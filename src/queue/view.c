@@ -104,8 +104,7 @@ static mq_status look_once(mq_view *view, const mq_rider *rider, mq_repair *repa
                              asked_at - view->list_checked_at > LIST_CHECK_PERIOD;
     mq_signposts signposts = {0};
     mq_counters seen;
-    if (rider)
-        rider->ask(rider->context);
+    mq_rider_ask(rider);
     if (checks_list)
         mq_signposts_ask(view->keys, &signposts);
     const mq_status status = mq_counters_fetch(view->keys, &seen);

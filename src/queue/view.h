@@ -12,6 +12,11 @@ typedef struct {
     void *context;
 } mq_rider;
 
+static inline void mq_rider_ask(const mq_rider *rider) {
+    if (rider)
+        rider->ask(rider->context);
+}
+
 /* Starts zeroed, but for `keys` and `report`. Other modules may read it; only this one writes. */
 typedef struct {
     const mq_keys *keys;

@@ -1,0 +1,144 @@
+# Packs hold many messages in one item, and change nothing else about a queue.
+use 5.014;
+use strict;
+use warnings;
+
+use lib 't/lib';
+use MemQueue;
+use Test::More;
+use TestKit qw(death_of drain memcached_or_skip name reap spawn warnings_of);
+use TestProxy;
+
+my $server = memcached_or_skip();
+
+sub items_on {
+    my (@servers) = @_;
+    my $count = 0;
+    $count += $_->statistic('curr_items') for @servers;
+    return $count;
+}
+
+subtest 'one item holds a batch, and goes with its last message' => sub {
+    my $name     = name();
+    my $sender   = MemQueue->new( $name, $server->address, { packed => 1 } );
+    my $receiver = MemQueue->new( $name, $server->address );
+    my @messages = ( 1 .. 97, q{}, "\x{263a}", { key => [1] } );
+    my $before   = items_on($server);
+    $sender->send_many(@messages);
+    is items_on($server), $before + 1, 'one item';
+    is $receiver->length, 100,         'length';
+    is_deeply [ $receiver->recv_many(3) ], [ 1 .. 3 ], 'a part';
+    is_deeply [ MemQueue->new( $name, $server->address )->peek(2) ], [ 4, 5 ],
+        'a new object finds the middle';
+    is_deeply drain($receiver), [ @messages[ 3 .. 99 ] ], 'the rest, as they were sent';
+    undef $receiver;
+    is items_on($server), $before, 'nothing is left';
+};
+
+# Senders of both kinds and several receivers take turns at random, and a list says what is right.
+sub follows_a_list {
+    my ( $seed, @servers ) = @_;
+    srand $seed;
+    my $name   = name();
+    my @queues = map {
+        MemQueue->new( $name, [ map { $_->address } @servers ], { packed => $_ % 3 } )
+    } 0 .. 3;
+    my $before = items_on(@servers);
+    my ( $number, @waiting, @got, @expected ) = (0);
+    my $size  = sub { ( 1, 15, 16, 17, 100, 1 + int rand 1500 )[ rand 6 ] };
+    my @steps = (
+        sub {
+            my $padding = 'x' x ( 0, 50, 2000 )[ rand 3 ];
+            my @batch   = map { ++$number . $padding } 1 .. $size->();
+            $_[0]->send_many(@batch);
+            push @waiting, @batch;
+        },
+        sub {
+            my $count = $size->();
+            push @got,      $_[0]->recv_many($count);
+            push @expected, splice @waiting, 0, $count;
+        },
+        sub {
+            push @got,      map { $_[0]->recv } 1 .. 20;
+            push @expected, map { shift(@waiting) // 'empty' } 1 .. 20;
+        },
+        sub {
+            push @got,      $_[0]->length,   $_[0]->peek(40);
+            push @expected, scalar @waiting, grep { defined } @waiting[ 0 .. 39 ];
+        },
+    );
+    $steps[ rand @steps ]->( $queues[ rand @queues ] ) for 1 .. 150;
+    ok eq_array( \@got, \@expected ), "seed $seed: every call gave what the list did";
+    is $queues[0]->clear, scalar @waiting, 'clear drops the rest';
+    @queues = ();
+    cmp_ok items_on(@servers), '<=', $before + 1, 'and no pack stays';
+    return;
+}
+
+follows_a_list( $_, $server ) for 1 .. 2;
+follows_a_list( 3, $server, TestServer->new, TestServer->new );
+
+subtest 'receivers at once' => sub {
+    my $name = name();
+    my $mq   = MemQueue->new( $name, $server->address, { packed => 1 } );
+    my $before = items_on($server);
+    $mq->send_many( 1 .. 6000 );
+    my @children = map {
+        my $max = $_;
+        spawn sub {
+            my @got;
+            while ( my @batch = $mq->recv_many($max) ) { push @got, @batch }
+            undef $mq;
+            return \@got;
+        }
+    } 1, 7, 100, 1000;
+    ok eq_array( [ sort { $a <=> $b } map { @{ reap $_ } } @children ], [ 1 .. 6000 ] ),
+        'get each message once';
+    cmp_ok items_on($server), '<=', $before + 1, 'and leave no pack';
+};
+
+subtest 'jobs' => sub {
+    my $mq = MemQueue->new( name(), $server->address, { packed => 1 } );
+    $mq->send_many( 1 .. 40 );
+    my $first = $mq->reserve;
+    is_deeply [ $first->body, $mq->recv_many(9) ], [ 1 .. 10 ], 'come from packs too';
+    $first->retry;
+    my @bodies;
+    $mq->work( sub { push @bodies, $_[0]->body }, max_jobs => 31, max_idle => 5 );
+    is_deeply [ sort { $a <=> $b } @bodies ], [ 1, 11 .. 40 ], 'and can be retried';
+};
+
+subtest 'a full server' => sub {
+    my $full = TestServer->new(qw(-m 4 -M));
+    my $mq   = MemQueue->new( name(), $full->address, { packed => 1 } );
+    my @all  = map { sprintf '%0200d', $_ } 1 .. 40_000;
+    like death_of( sub { $mq->send_many(@all) } ), qr/full/x, 'refuses';
+    my @got;
+    while ( my @batch = $mq->recv_many(77) ) { push @got, @batch }
+    ok eq_array( [ sort @got, $mq->unsent ], \@all ), 'and can be drained in parts';
+};
+
+subtest 'servers that take less' => sub {
+    for my $arguments ( ['-C'], [ TestServer->small_items ] ) {
+        my $lesser = TestServer->new( @{$arguments} );
+        my $mq     = MemQueue->new( name(), $lesser->address, { packed => 1 } );
+        $mq->send_many( 1 .. 3000 );
+        ok eq_array( [ map { $mq->recv_many(30) } 1 .. 100 ], [ 1 .. 3000 ] ), "@{$arguments}";
+    }
+};
+
+subtest 'a pack whose sender is overtaken' => sub {
+    my $proxy  = TestProxy->new($server);
+    my $name   = name();
+    my $mq     = MemQueue->new( $name, $server->address );
+    my $sender = MemQueue->new( $name, $proxy->address, { packed => 1, select_timeout => 10 } );
+    $proxy->delay( 1, 'MQ:pack' );
+    my $child = spawn sub { $sender->send_many( 1 .. 20 ) };
+    my @got;
+    warnings_of sub { push @got, $mq->recv_wait(10) for 1 .. 20 };
+    reap $child;
+    is_deeply [ @got, @{ drain($mq) } ], [ 1 .. 20 ], 'is sent again, and delivered once';
+    is $mq->stats->{skipped}, 20, 'from other slots';
+};
+
+done_testing;
