@@ -8,6 +8,7 @@ use MemQueue;
 use Test::More;
 use TestKit qw(death_of drain memcached_or_skip name reap spawn warnings_of);
 use TestProxy;
+use version ();
 
 my $server = memcached_or_skip();
 
@@ -119,11 +120,16 @@ subtest 'a full server' => sub {
 };
 
 subtest 'servers that take less' => sub {
-    for my $arguments ( ['-C'], [ TestServer->small_items ] ) {
+
+    # Since 1.6.24 the chunk size is in kilobytes.
+    my ($release) = $server->ask('version') =~ /(\d+[.]\d+[.]\d+)/x;
+    my $chunk = version->parse("v$release") >= version->parse('v1.6.24') ? 8 : 8192;
+    for my $arguments ( ['-C'], [ qw(-I 16k -o), "slab_chunk_max=$chunk" ] ) {
         my $lesser = TestServer->new( @{$arguments} );
         my $mq     = MemQueue->new( name(), $lesser->address, { packed => 1 } );
-        $mq->send_many( 1 .. 3000 );
-        ok eq_array( [ map { $mq->recv_many(30) } 1 .. 100 ], [ 1 .. 3000 ] ), "@{$arguments}";
+        my @sent = map { $_ . 'x' x 100 } 1 .. 3000;
+        $mq->send_many(@sent);
+        ok eq_array( [ map { $mq->recv_many(30) } 1 .. 100 ], \@sent ), "@{$arguments}";
     }
 };
 
