@@ -4,6 +4,7 @@ use strict;
 use warnings;
 
 use lib 't/lib';
+use List::Util qw(min);
 use MemQueue;
 use Test::More;
 use TestKit qw(death_of drain memcached_or_skip name reap spawn warnings_of);
@@ -12,10 +13,14 @@ use version ();
 
 my $server = memcached_or_skip();
 
+# Less the record of a solo run, which a server counts until it is read after its expiry.
 sub items_on {
-    my (@servers) = @_;
+    my ( $name, @servers ) = @_;
     my $count = 0;
-    $count += $_->statistic('curr_items') for @servers;
+    for my $host (@servers) {
+        $count -= defined $host->item("MQ:solo:MEMQUEUE_$name");
+        $count += $host->statistic('curr_items');
+    }
     return $count;
 }
 
@@ -24,16 +29,16 @@ subtest 'one item holds a batch, and goes with its last message' => sub {
     my $sender   = MemQueue->new( $name, $server->address, { packed => 1 } );
     my $receiver = MemQueue->new( $name, $server->address );
     my @messages = ( 1 .. 97, q{}, "\x{263a}", { key => [1] } );
-    my $before   = items_on($server);
+    my $before   = items_on( $name, $server );
     $sender->send_many(@messages);
-    is items_on($server), $before + 1, 'one item';
+    is items_on( $name, $server ), $before + 1, 'one item';
     is $receiver->length, 100,         'length';
     is_deeply [ $receiver->recv_many(3) ], [ 1 .. 3 ], 'a part';
     is_deeply [ MemQueue->new( $name, $server->address )->peek(2) ], [ 4, 5 ],
         'a new object finds the middle';
     is_deeply drain($receiver), [ @messages[ 3 .. 99 ] ], 'the rest, as they were sent';
     undef $receiver;
-    is items_on($server), $before, 'nothing is left';
+    is items_on( $name, $server ), $before, 'nothing is left';
 };
 
 # Senders of both kinds and several receivers take turns at random, and a list says what is right.
@@ -44,7 +49,7 @@ sub follows_a_list {
     my @queues = map {
         MemQueue->new( $name, [ map { $_->address } @servers ], { packed => $_ % 3 } )
     } 0 .. 3;
-    my $before = items_on(@servers);
+    my $before = items_on( $name, @servers );
     my ( $number, @waiting, @got, @expected ) = (0);
     my $size  = sub { ( 1, 15, 16, 17, 100, 1 + int rand 1500 )[ rand 6 ] };
     my @steps = (
@@ -65,14 +70,14 @@ sub follows_a_list {
         },
         sub {
             push @got,      $_[0]->length,   $_[0]->peek(40);
-            push @expected, scalar @waiting, grep { defined } @waiting[ 0 .. 39 ];
+            push @expected, scalar @waiting, @waiting[ 0 .. min( $#waiting, 39 ) ];
         },
     );
     $steps[ rand @steps ]->( $queues[ rand @queues ] ) for 1 .. 150;
     ok eq_array( \@got, \@expected ), "seed $seed: every call gave what the list did";
     is $queues[0]->clear, scalar @waiting, 'clear drops the rest';
     @queues = ();
-    cmp_ok items_on(@servers), '<=', $before + 1, 'and no pack stays';
+    is items_on( $name, @servers ), $before, 'and no pack stays';
     return;
 }
 
@@ -82,7 +87,7 @@ follows_a_list( 3, $server, TestServer->new, TestServer->new );
 subtest 'receivers at once' => sub {
     my $name = name();
     my $mq   = MemQueue->new( $name, $server->address, { packed => 1 } );
-    my $before = items_on($server);
+    my $before = items_on( $name, $server );
     $mq->send_many( 1 .. 6000 );
     my @children = map {
         my $max = $_;
@@ -95,7 +100,7 @@ subtest 'receivers at once' => sub {
     } 1, 7, 100, 1000;
     ok eq_array( [ sort { $a <=> $b } map { @{ reap $_ } } @children ], [ 1 .. 6000 ] ),
         'get each message once';
-    cmp_ok items_on($server), '<=', $before + 1, 'and leave no pack';
+    is items_on( $name, $server ), $before, 'and leave no pack';
 };
 
 subtest 'jobs' => sub {

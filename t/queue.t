@@ -35,7 +35,8 @@ subtest 'first in, first out, and nothing left behind' => sub {
     $mq->send('last');
     $mq->recv;
     undef $mq;
-    is $server->statistic('curr_items'), 3, 'the end of the object closes the run';
+    is $server->item('MQ:solo:MEMQUEUE_first'), undef, 'the end of the object closes the run';
+    is $server->statistic('curr_items'), 3, 'and leaves no message';
 };
 
 subtest 'messages' => sub {
