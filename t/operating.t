@@ -6,6 +6,7 @@ use warnings;
 use lib 't/lib';
 use MemQueue;
 use Test::More;
+use TestKeys qw(lasting_keys listable_server);
 use TestKit qw(death_of drain eventually memcached_or_skip name reap spawn take_ticket warnings_of);
 use TestProxy;
 
@@ -86,15 +87,8 @@ subtest 'a mover that is killed' => sub {
     }
 };
 
-# `cachedump` sees every item only on a server without the LRU maintainer.
-sub lasting_keys {
-    my ($host) = @_;
-    my @classes = $host->ask('stats items') =~ /items:(\d+):number[ ]/gx;
-    return map { $host->ask("stats cachedump $_ 0") =~ /ITEM[ ](\S+)[ ]\[\d+[ ]b;[ ]0[ ]s/gx } @classes;
-}
-
 subtest 'delete_queue' => sub {
-    my @servers = map { TestServer->new(qw(-o no_lru_maintainer)) } 1 .. 2;
+    my @servers = map { listable_server() } 1 .. 2;
     my $mq      = MemQueue->new( name(), [ map { $_->address } @servers ], { packed => 1 } );
     $mq->send_many( 1 .. 1000 );
     $mq->send($_) for 1 .. 300;
@@ -103,9 +97,9 @@ subtest 'delete_queue' => sub {
     my @jobs = map { $mq->reserve } 1 .. 3;
     warnings_of sub { $jobs[0]->fail('why') };
     $jobs[1]->retry( after => 60 );
-    cmp_ok scalar( map { lasting_keys($_) } @servers ), '>', 300, 'a queue in use';
+    cmp_ok scalar( lasting_keys(@servers) ), '>', 300, 'a queue in use';
     $mq->delete_queue;
-    is_deeply [ map { lasting_keys($_) } @servers ], [], 'leaves no key that would not expire';
+    is_deeply [ lasting_keys(@servers) ], [], 'leaves no key that would not expire';
     is_deeply [ warnings_of sub { $mq->send('anew') } ], [], 'the object can start again';
     is_deeply drain($mq), ['anew'], 'with an empty queue';
 };

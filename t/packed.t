@@ -7,21 +7,17 @@ use lib 't/lib';
 use List::Util qw(min);
 use MemQueue;
 use Test::More;
-use TestKit qw(death_of drain memcached_or_skip name reap spawn warnings_of);
+use TestKeys qw(lasting_keys listable_server);
+use TestKit qw(death_of drain name reap spawn warnings_of);
 use TestProxy;
 use version ();
 
-my $server = memcached_or_skip();
+my $server = listable_server();
 
-# Less the record of a solo run, which a server counts until it is read after its expiry.
+# How many packs and plain messages of this queue the servers hold.
 sub items_on {
     my ( $name, @servers ) = @_;
-    my $count = 0;
-    for my $host (@servers) {
-        $count -= defined $host->item("MQ:solo:MEMQUEUE_$name");
-        $count += $host->statistic('curr_items');
-    }
-    return $count;
+    return scalar grep { /MEMQUEUE_$name:?\d+\z/x } lasting_keys(@servers);
 }
 
 subtest 'one item holds a batch, and goes with its last message' => sub {
@@ -29,16 +25,15 @@ subtest 'one item holds a batch, and goes with its last message' => sub {
     my $sender   = MemQueue->new( $name, $server->address, { packed => 1 } );
     my $receiver = MemQueue->new( $name, $server->address );
     my @messages = ( 1 .. 97, q{}, "\x{263a}", { key => [1] } );
-    my $before   = items_on( $name, $server );
     $sender->send_many(@messages);
-    is items_on( $name, $server ), $before + 1, 'one item';
+    is items_on( $name, $server ), 1, 'one item';
     is $receiver->length, 100,         'length';
     is_deeply [ $receiver->recv_many(3) ], [ 1 .. 3 ], 'a part';
     is_deeply [ MemQueue->new( $name, $server->address )->peek(2) ], [ 4, 5 ],
         'a new object finds the middle';
     is_deeply drain($receiver), [ @messages[ 3 .. 99 ] ], 'the rest, as they were sent';
     undef $receiver;
-    is items_on( $name, $server ), $before, 'nothing is left';
+    is items_on( $name, $server ), 0, 'nothing is left';
 };
 
 # Senders of both kinds and several receivers take turns at random, and a list says what is right.
@@ -49,7 +44,6 @@ sub follows_a_list {
     my @queues = map {
         MemQueue->new( $name, [ map { $_->address } @servers ], { packed => $_ % 3 } )
     } 0 .. 3;
-    my $before = items_on( $name, @servers );
     my ( $number, @waiting, @got, @expected ) = (0);
     my $size  = sub { ( 1, 15, 16, 17, 100, 1 + int rand 1500 )[ rand 6 ] };
     my @steps = (
@@ -77,17 +71,16 @@ sub follows_a_list {
     ok eq_array( \@got, \@expected ), "seed $seed: every call gave what the list did";
     is $queues[0]->clear, scalar @waiting, 'clear drops the rest';
     @queues = ();
-    is items_on( $name, @servers ), $before, 'and no pack stays';
+    is items_on( $name, @servers ), 0, 'and no pack stays';
     return;
 }
 
 follows_a_list( $_, $server ) for 1 .. 2;
-follows_a_list( 3, $server, TestServer->new, TestServer->new );
+follows_a_list( 3, $server, listable_server(), listable_server() );
 
 subtest 'receivers at once' => sub {
     my $name = name();
     my $mq   = MemQueue->new( $name, $server->address, { packed => 1 } );
-    my $before = items_on( $name, $server );
     $mq->send_many( 1 .. 6000 );
     my @children = map {
         my $max = $_;
@@ -100,7 +93,7 @@ subtest 'receivers at once' => sub {
     } 1, 7, 100, 1000;
     ok eq_array( [ sort { $a <=> $b } map { @{ reap $_ } } @children ], [ 1 .. 6000 ] ),
         'get each message once';
-    is items_on( $name, $server ), $before, 'and leave no pack';
+    is items_on( $name, $server ), 0, 'and leave no pack';
 };
 
 subtest 'jobs' => sub {
