@@ -35,7 +35,7 @@ WriteMakefile(
     },
     INC     => "-I. -Isrc -Ixs $inc",
     LIBS    => [$libs],
-    CCFLAGS => "$Config{ccflags} -std=gnu11",
+    CCFLAGS => "$Config{ccflags} -std=gnu11 -fvisibility=hidden",
     OBJECT  => "MemQueue\$(OBJ_EXT) @objects",
     depend  => { '$(OBJECT)' => "@headers", 'MemQueue.c' => join q{ }, glob 'xs/*.xsh' },
     clean   => { FILES       => "@objects" },

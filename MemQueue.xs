@@ -11,6 +11,9 @@
 #include "work.h"
 #include "base/range.h"
 
+/* Every other function is hidden, which lets the compiler call it directly. */
+__attribute__((visibility("default"))) XS_EXTERNAL(boot_MemQueue);
+
 MODULE = MemQueue    PACKAGE = MemQueue
 
 PROTOTYPES: DISABLE

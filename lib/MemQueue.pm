@@ -24,14 +24,18 @@ sub new {
     my ( $class, $name, @arguments ) = @_;
     MemQueue::Report::fail('queue name required') if !defined $name;
     my $settings = MemQueue::Settings::parse(@arguments);
-    return _open( ref $class || $class, PREFIX() . $name, $settings,
-        map { $_ => $settings->{$_} } qw(max_messages packed) );
+    return _open(
+        ref $class || $class,
+        PREFIX() . $name,
+        $settings, map { $_ => $settings->{$_} } qw(max_messages packed)
+    );
 }
 
 sub _open {
     my ( $class, $name, $settings, %options ) = @_;
     my $self = bless { name => $name, head => "${name}_head", tail => "${name}_tail" }, $class;
-    _attach( $self, { settings => $settings, max_attempts => $settings->{max_attempts}, %options } );
+    _attach( $self,
+        { settings => $settings, max_attempts => $settings->{max_attempts}, %options } );
     return $self;
 }
 

@@ -112,11 +112,13 @@ subtest 'a distant server' => sub {
 subtest 'clear and stats' => sub {
     $server->ask('flush_all');
     my $mq = fresh();
-    is_deeply $mq->stats, { length => 0, skipped => 0, reserved => 0, failed => 0, delayed => 0 }, 'at first';
+    is_deeply $mq->stats, { length => 0, skipped => 0, reserved => 0, failed => 0, delayed => 0 },
+        'at first';
     $mq->send_many( 1 .. 3000 );
     my $job   = $mq->reserve;
     my $items = $server->statistic('curr_items');
-    is_deeply $mq->stats, { length => 2999, skipped => 0, reserved => 1, failed => 0, delayed => 0 }, 'in use';
+    is_deeply $mq->stats,
+        { length => 2999, skipped => 0, reserved => 1, failed => 0, delayed => 0 }, 'in use';
     is $mq->clear,  2999, 'clear says how many';
     is $mq->length, 0,    'none is left';
     cmp_ok $server->statistic('curr_items'), '<=', $items - 2999, 'their memory is free';

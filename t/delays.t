@@ -14,8 +14,8 @@ my $server = memcached_or_skip();
 sub fresh { return MemQueue->new( $_[0] // name(), $server->address ) }
 
 subtest 'in the order of their time, and never early' => sub {
-    my $name = name();
-    my $mq   = fresh($name);
+    my $name  = name();
+    my $mq    = fresh($name);
     my $start = now();
     ok $mq->send( [$_], delay => $_ ), "a delay of $_" for 0.9, 0.3, 0, 0.6;
     is_deeply [ @{ $mq->stats }{qw(length delayed)} ], [ 1, 3 ], 'stats';
@@ -35,7 +35,9 @@ subtest 'any client brings them in' => sub {
         length => sub { $_[0]->length },
         peek   => sub { scalar( () = $_[0]->peek ) },
         recv   => sub { $_[0]->recv eq 'due' },
-        send   => sub { $_[1]->send('next') && $server->item( $_[1]{head} ) - $server->item( $_[1]{tail} ) == 2 },
+        send   => sub {
+            $_[1]->send('next') && $server->item( $_[1]{head} ) - $server->item( $_[1]{tail} ) == 2;
+        },
     );
     for my $method ( sort keys %seen_by ) {
         my $name   = name();
@@ -49,8 +51,8 @@ subtest 'any client brings them in' => sub {
 subtest 'many, and receivers at once' => sub {
     my $mq     = fresh();
     my $before = $server->statistic('curr_items');
-    $mq->send( "late $_", delay => 3600 ) for 1 .. 500;
-    $mq->send( $_, delay => 1 + $_ % 7 / 10 ) for 1 .. 1500;
+    $mq->send( "late $_", delay => 3600 )            for 1 .. 500;
+    $mq->send( $_,        delay => 1 + $_ % 7 / 10 ) for 1 .. 1500;
     my @children = map {
         spawn sub {
             my @got;
@@ -70,7 +72,8 @@ subtest 'a mover that is cut off' => sub {
     my $mq    = fresh($name);
     $mq->send( $_, delay => 0.2 ) for 1 .. 5;
     $proxy->lose_request( '^incr.*_head', silent => 1 );
-    my $child = spawn sub { MemQueue->new( $name, $proxy->address, { select_timeout => 60 } )->recv_wait(60) };
+    my $child = spawn
+        sub { MemQueue->new( $name, $proxy->address, { select_timeout => 60 } )->recv_wait(60) };
     ok eventually( sub { $proxy->fired } ), 'had begun to move them';
     reap $child, 'KILL';
     is_deeply [ $mq->recv_many( 9, wait => 10 ) ], [ 1 .. 5 ], 'loses none';
@@ -105,7 +108,8 @@ subtest 'what is refused' => sub {
         'another option only warns';
 
     my $without_cas = TestServer->new('-C');
-    like death_of( sub { MemQueue->new( name(), $without_cas->address )->send( 'x', delay => 1 ) } ),
+    like death_of( sub { MemQueue->new( name(), $without_cas->address )->send( 'x', delay => 1 ) }
+        ),
         qr/CAS/x, 'a delay where the server has no CAS';
 };
 

@@ -19,7 +19,7 @@ subtest 'eviction' => sub {
     is $server->item( $sender->{head} ) - $head, 120_000, 'the head survived';
     is $server->item( $sender->{tail} ),         $head,   'and the tail';
 
-    my $stored   = $server->statistic('curr_items') - 3;    # the counters and the signpost
+    my $stored   = $server->statistic('curr_items') - 3;        # the counters and the signpost
     my $receiver = MemQueue->new( 'tiny', $server->address );
     my $got;
     my @warnings = warnings_of sub { $got = drain($receiver) };

@@ -136,7 +136,8 @@ subtest 'flush_all and restart' => sub {
             $mq->recv for 1 .. 2;
             $disaster{$disaster}->();
             my @warnings = warnings_of sub {
-                is $mq->$method( $method =~ /send/x ? 'new' : () ), $expected{$method}, "$method right after a $disaster";
+                is $mq->$method( $method =~ /send/x ? 'new' : () ), $expected{$method},
+                    "$method right after a $disaster";
             };
             like "@warnings", qr/lost[ ]the[ ]queue/x, 'with a warning';
             $mq->send_many(qw(a b));

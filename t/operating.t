@@ -57,8 +57,8 @@ subtest 'move_to' => sub {
     }
     my $mq = fresh();
     $mq->send_many( 1 .. 5 );
-    is_deeply [ $mq->move_to($mq), drain($mq) ], [ 5, [ 1 .. 5 ] ], 'a move to itself ends';
-    like death_of( sub { $mq->move_to('name') } ), qr/MemQueue/x, 'the target is an object';
+    like death_of( sub { $mq->move_to($mq) } ),    qr/to[ ]itself/x, 'the target is another queue';
+    like death_of( sub { $mq->move_to('name') } ), qr/MemQueue/x,    'the target is an object';
 };
 
 subtest 'a move that is refused' => sub {
@@ -76,7 +76,8 @@ subtest 'a mover that is killed' => sub {
         $from->send_many( 1 .. 200 );
         $proxy->lose_request( $request, skip => 3, silent => 1 );
         my $child = spawn sub {
-            my @queues = map { MemQueue->new( $_, $proxy->address, { select_timeout => 60 } ) } @names;
+            my @queues =
+                map { MemQueue->new( $_, $proxy->address, { select_timeout => 60 } ) } @names;
             $queues[0]->move_to( $queues[1] );
         };
         ok eventually( sub { $proxy->fired } ), "at $request";
@@ -99,9 +100,9 @@ subtest 'delete_queue' => sub {
     $jobs[1]->retry( after => 60 );
     cmp_ok scalar( lasting_keys(@servers) ), '>', 300, 'a queue in use';
     $mq->delete_queue;
-    is_deeply [ lasting_keys(@servers) ], [], 'leaves no key that would not expire';
+    is_deeply [ lasting_keys(@servers) ],                [], 'leaves no key that would not expire';
     is_deeply [ warnings_of sub { $mq->send('anew') } ], [], 'the object can start again';
-    is_deeply drain($mq), ['anew'], 'with an empty queue';
+    is_deeply drain($mq),                                ['anew'], 'with an empty queue';
 };
 
 done_testing;

@@ -89,8 +89,7 @@ subtest 'a hang that begins between calls' => sub {
     like death_of( sub { $_->recv_many(10) } ), qr/timed[ ]out/x, 'times out' for @receivers;
     $server->resume;
     push @got, map { @{ drain($_) } } @receivers;
-    ok eq_array( [ sort { $a <=> $b } @got ], [ 1 .. 3000 ] ),
-        'and costs no receiver a message';
+    ok eq_array( [ sort { $a <=> $b } @got ], [ 1 .. 3000 ] ), 'and costs no receiver a message';
 };
 
 subtest 'lost replies' => sub {

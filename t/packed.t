@@ -8,7 +8,7 @@ use List::Util qw(min);
 use MemQueue;
 use Test::More;
 use TestKeys qw(lasting_keys listable_server);
-use TestKit qw(death_of drain name reap spawn warnings_of);
+use TestKit  qw(death_of drain name reap spawn warnings_of);
 use TestProxy;
 use version ();
 
@@ -26,8 +26,8 @@ subtest 'one item holds a batch, and goes with its last message' => sub {
     my $receiver = MemQueue->new( $name, $server->address );
     my @messages = ( 1 .. 97, q{}, "\x{263a}", { key => [1] } );
     $sender->send_many(@messages);
-    is items_on( $name, $server ), 1, 'one item';
-    is $receiver->length, 100,         'length';
+    is items_on( $name, $server ), 1,   'one item';
+    is $receiver->length,          100, 'length';
     is_deeply [ $receiver->recv_many(3) ], [ 1 .. 3 ], 'a part';
     is_deeply [ MemQueue->new( $name, $server->address )->peek(2) ], [ 4, 5 ],
         'a new object finds the middle';
@@ -55,7 +55,7 @@ sub follows_a_list {
         },
         sub {
             my $count = $size->();
-            push @got,      $_[0]->recv_many($count);
+            push @got, $_[0]->recv_many($count);
             push @expected, splice @waiting, 0, $count;
         },
         sub {
@@ -102,8 +102,7 @@ subtest 'jobs' => sub {
     my $first = $mq->reserve;
     is_deeply [ $first->body, $mq->recv_many(9) ], [ 1 .. 10 ], 'come from packs too';
     $first->retry;
-    my @bodies;
-    $mq->work( sub { push @bodies, $_[0]->body }, max_jobs => 31, max_idle => 5 );
+    my @bodies = map { $_->done && $_->body } map { $mq->reserve( wait => 10 ) } 1 .. 31;
     is_deeply [ sort { $a <=> $b } @bodies ], [ 1, 11 .. 40 ], 'and can be retried';
 };
 
@@ -125,7 +124,7 @@ subtest 'servers that take less' => sub {
     for my $arguments ( ['-C'], [ qw(-I 16k -o), "slab_chunk_max=$chunk" ] ) {
         my $lesser = TestServer->new( @{$arguments} );
         my $mq     = MemQueue->new( name(), $lesser->address, { packed => 1 } );
-        my @sent = map { $_ . 'x' x 100 } 1 .. 3000;
+        my @sent   = map { $_ . 'x' x 100 } 1 .. 3000;
         $mq->send_many(@sent);
         ok eq_array( [ map { $mq->recv_many(30) } 1 .. 100 ], \@sent ), "@{$arguments}";
     }

@@ -28,15 +28,16 @@ subtest 'first in, first out, and nothing left behind' => sub {
     is_deeply [ $mq->send(undef), $mq->send ],       [],            'and nothing for undef';
     is $mq->length, 500, 'length';
     is_deeply [ map { $mq->recv } 1 .. 500 ], [ map { "m$_" } 1 .. 500 ], 'in order';
-    is $mq->recv,                        'empty', 'empty again';
-    is $mq->error,                       undef,   'which is no error';
-    is $server->statistic('curr_items'), 4, 'only the counters, the signpost and the solo run remain';
+    is $mq->recv,  'empty', 'empty again';
+    is $mq->error, undef,   'which is no error';
+    is $server->statistic('curr_items'), 4,
+        'only the counters, the signpost and the solo run remain';
 
     $mq->send('last');
     $mq->recv;
     undef $mq;
     is $server->item('MQ:solo:MEMQUEUE_first'), undef, 'the end of the object closes the run';
-    is $server->statistic('curr_items'), 3, 'and leaves no message';
+    is $server->statistic('curr_items'),        3,     'and leaves no message';
 };
 
 subtest 'messages' => sub {
@@ -175,7 +176,8 @@ subtest 'namespace and readonly' => sub {
 
     my $watcher = MemQueue->new( 'spaced', $address, namespace => 'ns:', readonly => 1 );
     is_deeply [ $watcher->length, $watcher->peek ], [ 1, 'inside' ], 'readonly can look';
-    like death_of( sub { $watcher->$_( $_ eq 'clear' ? () : 1 ) } ), qr/\Acache[ ]error.*readonly/x, "but not $_"
+    like death_of( sub { $watcher->$_( $_ eq 'clear' ? () : 1 ) } ),
+        qr/\Acache[ ]error.*readonly/x, "but not $_"
         for qw(send recv_many clear);
     is( MemQueue->new( 'absent', $address, { readonly => 1 } )->recv, 'empty',
         'no queue is empty' );

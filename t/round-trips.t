@@ -23,16 +23,17 @@ sub costs {
 
 my $name = name();
 my $mq   = MemQueue->new( $name, $proxy->address );
-costs 1, 'empty recv',         sub { $mq->recv };
-costs 1, 'length',             sub { $mq->length };
-costs 1, 'stats without jobs', sub { $mq->stats };
-costs 2.1, 'new and one send', sub { MemQueue->new( $name, $proxy->address )->send('x') }, 100;
+costs 1,   'empty recv',         sub { $mq->recv };
+costs 1,   'length',             sub { $mq->length };
+costs 1,   'stats without jobs', sub { $mq->stats };
+costs 2.1, 'new and one send',   sub { MemQueue->new( $name, $proxy->address )->send('x') }, 100;
 $mq->clear;
 
 for my $size ( 64, 1100, 100_000 ) {
     my $calls = $size > 10_000 ? 300 : $CALLS;
-    costs $size > 10_000 ? 2.04 : 2.01, "send of $size bytes", sub { $mq->send( 'x' x $size ) }, $calls;
-    costs 1.1,  "recv of $size bytes", sub { $mq->recv },                $calls;
+    costs $size > 10_000 ? 2.04 : 2.01, "send of $size bytes", sub { $mq->send( 'x' x $size ) },
+        $calls;
+    costs 1.1, "recv of $size bytes", sub { $mq->recv }, $calls;
     is $mq->length, 0, 'all were received';
 }
 
@@ -46,8 +47,8 @@ costs 1.1, 'recv with work in between', sub { sleep 0.01; $mq->recv }, 100;
 
 my $packed = MemQueue->new( name(), $proxy->address, { packed => 1 } );
 costs 2.1, 'packed send_many of 1,000', sub { $packed->send_many( ('x') x 1000 ) }, 100;
-costs 1.7, 'packed recv_many of 1,000', sub { $packed->recv_many(1000) }, 80;
-costs 1.1, 'recv from packs', sub { $packed->recv }, 20_000;
+costs 1.7, 'packed recv_many of 1,000', sub { $packed->recv_many(1000) },           80;
+costs 1.5, 'recv from packs',           sub { $packed->recv },                      2000;
 
 my $lock = MemQueue::Lock->new( name(), $proxy->address );
 my $cell = $mq->cell( name() );

@@ -41,7 +41,8 @@ for my $case ( sort keys %lists ) {
 
 my $name = name();
 MemQueue->new( $name, [ $one, $two ] )->send_many( 1 .. 20 );
-is_deeply drain( MemQueue->new( $name, [ map { 'localhost:' . $_->port } @servers ] ) ), [ 1 .. 20 ],
+is_deeply drain( MemQueue->new( $name, [ map { 'localhost:' . $_->port } @servers ] ) ),
+    [ 1 .. 20 ],
     'another spelling of the same servers is fine';
 
 done_testing;

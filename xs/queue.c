@@ -101,7 +101,7 @@ mqx_queue *mqx_queue_in(pTHX_ HV *object) {
         }
     }
     const mq_queue_names names = {mqx_text(aTHX_ fields[0]), mqx_text(aTHX_ fields[1]),
-                                mqx_text(aTHX_ fields[2])};
+                                  mqx_text(aTHX_ fields[2])};
     if (self->queue && mq_keys_have_names(mq_queue_keys(self->queue), names))
         return self;
 

@@ -37,7 +37,8 @@ mq_status mqx_send(pTHX_ mqx_queue *self, SV *message, double delay) {
     mq_status status = MQ_AGAIN;
     mq_cluster_enter(self->handle.cluster);
     while (status == MQ_AGAIN)
-        status = delay > 0 ? mq_queue_send_later(self->queue, &item, delay) : mq_queue_send(self->queue, &item, 1, &stored);
+        status = delay > 0 ? mq_queue_send_later(self->queue, &item, delay)
+                           : mq_queue_send(self->queue, &item, 1, &stored);
     mq_cluster_leave(self->handle.cluster);
     return status;
 }

@@ -13,7 +13,8 @@ typedef struct {
     bool incomplete; /* an append ran out of memory since the last clear */
 } mq_buffer;
 
-/* Makes the buffer longer, and returns the new part for the caller to fill. NULL if memory ran out. */
+/* Makes the buffer longer, and returns the new part for the caller to fill. NULL if memory ran out.
+ */
 void *mq_buffer_extend(mq_buffer *buffer, size_t length);
 
 bool mq_buffer_append(mq_buffer *buffer, const void *bytes, size_t length);

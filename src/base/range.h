@@ -33,14 +33,16 @@ static inline bool mq_range_has(mq_range range, uint64_t slot) {
 
 /* The slots that are in both. */
 static inline mq_range mq_range_overlap(mq_range a, mq_range b) {
-    return mq_range_between(mq_max(a.first, b.first) - 1, mq_min(mq_range_last(a), mq_range_last(b)));
+    return mq_range_between(mq_max(a.first, b.first) - 1,
+                            mq_min(mq_range_last(a), mq_range_last(b)));
 }
 
 /* The shortest range that has the slots of both. */
 static inline mq_range mq_range_cover(mq_range a, mq_range b) {
     if (a.count == 0 || b.count == 0)
         return a.count > 0 ? a : b;
-    return mq_range_between(mq_min(a.first, b.first) - 1, mq_max(mq_range_last(a), mq_range_last(b)));
+    return mq_range_between(mq_min(a.first, b.first) - 1,
+                            mq_max(mq_range_last(a), mq_range_last(b)));
 }
 
 /* The slot of a range that has the most trailing zero bits. It is any of the others, rounded up or

@@ -2,7 +2,8 @@
 
 #include "queue/pack.h"
 
-/* A batch ends after so many bytes, which any local network carries well within the grace period. */
+/* A batch ends after so many bytes, which any local network carries well within the grace period.
+ */
 enum { BATCH_BYTES = 1 << 20 };
 
 void mq_batch_free(mq_batch *batch) {

@@ -17,7 +17,7 @@ static mq_status for_block(const mq_keys *keys, mq_range part, key_action *act, 
     uint32_t servers[BLOCK];
     size_t count = 0;
     mq_status status = MQ_OK;
-    for (uint64_t slot = part.first; slot <= mq_range_last(part) && status == MQ_OK; slot++) {
+    for (uint64_t slot = part.first; mq_range_has(part, slot) && status == MQ_OK; slot++) {
         size_t at = 0;
         servers[count] = mq_keys_server_of(keys, slot);
         while (servers[at] != servers[count])

@@ -22,7 +22,8 @@ mq_status mq_contest_remove_and_check(const mq_keys *keys, const mq_window *wind
                                       bool *is_contested);
 
 /* Tries to own each of up to MQ_SEND_MAX slots whose element of `wanted` is true, and clears the
- * elements of those that another client owns. After a failure, call it again with the same token. */
+ * elements of those that another client owns. After a failure, call it again with the same token.
+ */
 mq_status mq_contest_own(const mq_keys *keys, mq_range slots, bool *wanted, uint64_t token);
 
 /* The same for the slots that are stored in the window. It drops the others' from the window. */

@@ -28,7 +28,8 @@ mq_status mq_counter_replace(mq_cluster *cluster, const mq_key *key, const mq_co
     return mq_cluster_write_padded(cluster, verb, key, &item, padding);
 }
 
-mq_status mq_counter_add(mq_cluster *cluster, const mq_key *key, uint64_t step, uint32_t expiry, uint64_t *total) {
+mq_status mq_counter_add(mq_cluster *cluster, const mq_key *key, uint64_t step, uint32_t expiry,
+                         uint64_t *total) {
     char digits[MQ_DIGITS_MAX];
     mq_item first = mq_decimal_item(digits, step);
     first.expiry = expiry;

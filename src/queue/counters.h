@@ -26,7 +26,8 @@ mq_status mq_counter_replace(mq_cluster *cluster, const mq_key *key, const mq_co
                              uint64_t value, size_t padding);
 
 /* Adds to a count, which is created with `expiry` if it is not there. */
-mq_status mq_counter_add(mq_cluster *cluster, const mq_key *key, uint64_t step, uint32_t expiry, uint64_t *total);
+mq_status mq_counter_add(mq_cluster *cluster, const mq_key *key, uint64_t step, uint32_t expiry,
+                         uint64_t *total);
 
 void mq_counters_ask(const mq_keys *keys, mq_counters *seen);
 

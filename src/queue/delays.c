@@ -106,7 +106,8 @@ static mq_status begin_move(void *context, mq_schedule *schedule) {
     if (status != MQ_OK || due + schedule->lost == 0)
         return status == MQ_OK ? MQ_NONE : status;
     self->count = 0;
-    for (size_t bytes = 0; self->count < mq_min(due, MQ_BATCH) && bytes < MOVE_BYTES; self->count++) {
+    for (size_t bytes = 0; self->count < mq_min(due, MQ_BATCH) && bytes < MOVE_BYTES;
+         self->count++) {
         self->entries[self->count] = *mq_entries_at(&schedule->entries, self->count);
         bytes += self->entries[self->count].detail;
     }
@@ -178,7 +179,8 @@ static mq_status end_move(void *context, mq_schedule *schedule) {
     self->lost = schedule->lost;
     for (size_t i = self->count; i-- > 0 && status == MQ_OK;) {
         size_t at = due;
-        while (at > 0 && mq_entries_at(&schedule->entries, at - 1)->number != self->entries[i].number)
+        while (at > 0 &&
+               mq_entries_at(&schedule->entries, at - 1)->number != self->entries[i].number)
             at--;
         if (at == 0 || !self->is_finished[i])
             continue;
@@ -202,7 +204,8 @@ static mq_status run_move(move *self) {
     status = read_bodies(self);
     if (status == MQ_OK)
         status = send_bodies(self);
-    const mq_status ended = mq_unreachable(status) ? status : mq_schedule_change(schedule, end_move, self);
+    const mq_status ended =
+        mq_unreachable(status) ? status : mq_schedule_change(schedule, end_move, self);
     mq_cluster_flush(schedule->cluster);
     if (ended != MQ_OK)
         return ended;

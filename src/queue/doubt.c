@@ -266,9 +266,9 @@ void mq_doubt_hurry(mq_doubt *doubt) {
 void mq_doubt_give_up(mq_doubt *doubt) {
     mq_range at_stake = awaits_review(doubt) ? unsearched(doubt) : (mq_range){0};
     if (doubt->lands_until > 0)
-        at_stake = mq_range_cover(
-            at_stake,
-            (mq_range){doubt->covered + 1, doubt->must_look ? doubt->unexplained : doubt->timed_out});
+        at_stake = mq_range_cover(at_stake, (mq_range){doubt->covered + 1, doubt->must_look
+                                                                               ? doubt->unexplained
+                                                                               : doubt->timed_out});
     if (at_stake.count > 0)
         mq_report_warn(doubt->view->report,
                        "a claim got no reply, and its receiver has ended: messages at positions "

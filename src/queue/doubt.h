@@ -20,9 +20,9 @@ typedef struct {
     /* Suspects are `recent` until the next review, `aged` until the one after it, and then `due`
      * to be searched. Those that only our own claim can have taken are also searched at `once`. */
     mq_suspects all, recent, aged, due, once;
-    uint64_t covered;   /* every slot up to here is our own, or has been a suspect */
-    uint64_t own_last;  /* the last ticket that is known to be ours */
-    uint64_t urgent;    /* the queue is not called empty before the slots up to here are searched */
+    uint64_t covered;  /* every slot up to here is our own, or has been a suspect */
+    uint64_t own_last; /* the last ticket that is known to be ours */
+    uint64_t urgent;   /* the queue is not called empty before the slots up to here are searched */
     uint64_t late_notes;
 
     /* In tickets. */

@@ -12,7 +12,8 @@ enum { GAP_MAX = 8192 };
 
 static mq_status erase_slots(mq_erasure *erasure, const mq_keys *keys) {
     mq_window window = {0};
-    mq_range slots = mq_range_between(erasure->next - mq_min(erasure->next, MQ_BATCH), erasure->next);
+    mq_range slots =
+        mq_range_between(erasure->next - mq_min(erasure->next, MQ_BATCH), erasure->next);
     erasure->next = slots.first - 1;
     mq_slots_ask(keys, &window, slots);
     mq_status status = mq_slots_arrived(keys, &window, mq_fetch(keys->cluster));

@@ -77,7 +77,8 @@ mq_status mq_eviction_look(mq_eviction *eviction, mq_view *view, const mq_rider 
     if (status != MQ_OK || check.is_stored || check.sample.first <= view->tail)
         return status;
 
-    /* The tail may be on another server, and so have been read before a receiver took the sample. */
+    /* The tail may be on another server, and so have been read before a receiver took the sample.
+     */
     status = mq_view_look(view, NULL);
     if (status == MQ_OK && check.sample.first > view->tail &&
         (eviction->warned_at == 0 || mq_now() - eviction->warned_at > WARNING_PERIOD)) {

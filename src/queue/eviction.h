@@ -1,5 +1,5 @@
-/* Noticing that a server evicts waiting messages, which it does not tell their sender. The oldest go
- * first, so the sender now and then checks that one of its own old ones is still there. */
+/* Noticing that a server evicts waiting messages, which it does not tell their sender. The oldest
+ * go first, so the sender now and then checks that one of its own old ones is still there. */
 #ifndef MQ_EVICTION_H
 #define MQ_EVICTION_H
 

@@ -47,7 +47,8 @@ static mq_status add_with_error(mq_failed_queue *failed, const mq_item *message,
 mq_status mq_failed_add(mq_failed_queue *failed, const mq_item *message,
                         const mq_failure *failure) {
     const mq_text error = failure->error;
-    const mq_status status = add_with_error(failed, message, failure, length_to_keep(error, ERROR_MAX));
+    const mq_status status =
+        add_with_error(failed, message, failure, length_to_keep(error, ERROR_MAX));
     if (status != MQ_TOO_LARGE || error.length <= MQ_PADDING)
         return status;
     return add_with_error(failed, message, failure, length_to_keep(error, MQ_PADDING));

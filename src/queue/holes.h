@@ -27,8 +27,8 @@ mq_status mq_holes_measure(mq_holes *holes, uint64_t slot, uint64_t most, mq_ran
  * the server has no room to mark the `overdue` slots. */
 mq_status mq_holes_pass(mq_holes *holes, mq_range *tickets);
 
-/* After that: the first tickets whose messages are kept, and are all `marked` or all not. The sender
- * of a marked one may take it back, so it must be contested. */
+/* After that: the first tickets whose messages are kept, and are all `marked` or all not. The
+ * sender of a marked one may take it back, so it must be contested. */
 mq_range mq_holes_front(const mq_holes *holes, mq_range tickets);
 
 #endif

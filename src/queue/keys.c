@@ -83,6 +83,10 @@ bool mq_keys_have_names(const mq_keys *keys, mq_queue_names names) {
            same_text(own.tail, names.tail);
 }
 
+uint64_t mq_keys_fingerprint(const mq_keys *keys) {
+    return mq_key_digest(&keys->head) ^ mq_cluster_fingerprint(keys->cluster);
+}
+
 /* Low numbers keep a long name usable by the 2009 module. But message 1 of "q2" would have the key
  * of message 21 of "q", so a name that ends in a digit takes long numbers and shortened keys. */
 bool mq_keys_need_low_numbers(const mq_keys *keys) {

@@ -38,6 +38,9 @@ mq_queue_names mq_keys_names(const mq_keys *keys);
 
 bool mq_keys_have_names(const mq_keys *keys, mq_queue_names names);
 
+/* Tells queues apart by their names and their servers, as these are spelled. */
+uint64_t mq_keys_fingerprint(const mq_keys *keys);
+
 /* Whether a new queue of this name must number its messages from 1, for lack of room. */
 bool mq_keys_need_low_numbers(const mq_keys *keys);
 

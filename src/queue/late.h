@@ -11,7 +11,8 @@ mq_status mq_late_announce(const mq_keys *keys, mq_range slots);
 /* Has the next fetch fill in the number of notes so far. */
 void mq_late_ask_count(const mq_keys *keys, mq_counter *count);
 
-/* Reads the notes after the first `*known`, up to `count`. `slots` becomes a range that covers them.
+/* Reads the notes after the first `*known`, up to `count`. `slots` becomes a range that covers
+ * them.
  * `*known` stops before a note that has not been written yet. */
 mq_status mq_late_read(const mq_keys *keys, uint64_t *known, uint64_t count, mq_range *slots);
 

@@ -90,7 +90,8 @@ mq_status mq_move_step(mq_move *move, mq_receiver *source, mq_sender *target, co
                        mq_wait *wait) {
     const mover self = {move, source, target, terms};
     if (!move->has_begun)
-        *move = (mq_move){.most = move->most, .has_begun = true, .last = source->view->head, .step = 1};
+        *move =
+            (mq_move){.most = move->most, .has_begun = true, .last = source->view->head, .step = 1};
     if (move->moved == move->most)
         return MQ_OK;
 

@@ -15,7 +15,7 @@ static mq_status read_orphans(const mq_keys *keys, mq_window *window, mq_range s
     const mq_status status = mq_slots_read(keys, window, slots);
     if (status != MQ_OK)
         return status;
-    for (uint64_t slot = slots.first; slot <= mq_range_last(slots); slot++) {
+    for (uint64_t slot = slots.first; mq_range_has(slots, slot); slot++) {
         if (!mq_window_is_stored(window, slot))
             continue;
         mq_key key;
@@ -64,7 +64,8 @@ static mq_status find_first(const mq_keys *keys, mq_range *slots, mq_window *win
         const mq_status status = read_orphans(keys, window, step);
         if (status != MQ_OK)
             return status;
-        const uint64_t empty = mq_range_shift(slots, mq_window_run(window, step, MQ_SLOT_EMPTY)).count;
+        const uint64_t empty =
+            mq_range_shift(slots, mq_window_run(window, step, MQ_SLOT_EMPTY)).count;
         if (empty < step.count && mq_window_state(window, slots->first) == MQ_SLOT_KEPT)
             return MQ_OK;
     }

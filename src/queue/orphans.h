@@ -11,7 +11,8 @@ typedef struct {
     uint64_t own_below; /* a lower ticket that this receiver is known to have drawn, or 0 */
 } mq_suspects;
 
-/* Counts the orphans until there are more than `most`, and narrows `slots` down to where any are. */
+/* Counts the orphans until there are more than `most`, and narrows `slots` down to where any are.
+ */
 mq_status mq_orphans_count(const mq_keys *keys, mq_range *slots, uint64_t most, uint64_t *count);
 
 /* Contests the next few orphans, reads them into `window` and puts them in the `hand`. MQ_NONE if

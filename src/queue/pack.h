@@ -1,8 +1,8 @@
 /* The bytes of a pack: one item that holds the messages of a range of slots.
  *
  * It is a series of variable-length numbers, seven bits to a byte and lowest first: the first slot,
- * the count, and for each message twice its length, plus 1 if its flags follow. Each message's bytes
- * come right after its numbers. */
+ * the count, and for each message twice its length, plus 1 if its flags follow. Each message's
+ * bytes come right after its numbers. */
 #ifndef MQ_PACK_H
 #define MQ_PACK_H
 

@@ -5,7 +5,8 @@
 #include "queue/failed.h"
 #include "queue/hand.h"
 
-/* It must make no request. `failure` is NULL unless the message is in a failed queue with a note. */
+/* It must make no request. `failure` is NULL unless the message is in a failed queue with a note.
+ */
 typedef void mq_viewer(void *context, uint64_t slot, const mq_item *message,
                        const mq_failure *failure);
 

@@ -164,6 +164,8 @@ mq_status mq_queue_send_later(mq_queue *queue, const mq_item *message, double se
     mq_status status = MQ_OK;
     if (cap > 0 || view->looked_at == 0 || !mq_view_is_recent(view))
         status = mq_view_look_to_send(view, TERMS_OF(queue, .note = NULL)->rider);
+    if (status == MQ_OK && !view->has_cas)
+        status = mq_fail_without_cas(queue->keys.cluster, &queue->keys.tail);
     if (status == MQ_OK && cap > 0)
         status = mq_sender_check_cap(&queue->sender,
                                      mq_view_backlog(view) + mq_delays_count(&queue->delays), cap);
@@ -341,6 +343,8 @@ mq_status mq_queue_peek_failed(mq_queue *queue, mq_peek *peek) {
 }
 
 mq_status mq_queue_move(mq_queue *queue, mq_queue *target, mq_move *move, mq_wait *wait) {
+    if (target && mq_keys_fingerprint(&target->keys) == mq_keys_fingerprint(&queue->keys))
+        return mq_fail(queue->keys.cluster, MQ_ERROR, "a queue cannot be moved to itself");
     const mq_status status = move->has_begun ? MQ_OK : look_thoroughly(queue, &(extras){0});
     if (status != MQ_OK)
         return status;

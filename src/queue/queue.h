@@ -125,7 +125,8 @@ typedef struct {
     uint64_t failed;
 } mq_queue_stats;
 
-/* Both create the queue if it is not there, and first bring in the delayed messages that are due. */
+/* Both create the queue if it is not there, and first bring in the delayed messages that are due.
+ */
 mq_status mq_queue_length(mq_queue *queue, uint64_t *length);
 mq_status mq_queue_read_stats(mq_queue *queue, mq_queue_stats *stats);
 

@@ -16,7 +16,7 @@ enum {
     RUN_BEFORE_PUTTING_OFF = 256
 };
 
-/* Seconds between claims. Above this, the system call that a removal costs is under 1% of them. */
+/* Seconds that the user spends between claims. Above this, the cost of a removal does not show. */
 static const double TIGHT_LOOP = 0.001;
 
 void mq_receiver_init(mq_receiver *receiver, mq_view *view, mq_failed_queue *failed) {
@@ -166,6 +166,7 @@ static mq_status secure_hand(mq_receiver *receiver) {
     if (status != MQ_OK)
         return status;
     tidy(receiver, may_put_off_removal(receiver));
+    receiver->ready_at = mq_now();
     return receiver->hand.suspicion ? park_hand(receiver) : MQ_OK;
 }
 
@@ -210,6 +211,7 @@ static void ask_record(void *context) {
 
 mq_status mq_receiver_offer(mq_receiver *receiver, const mq_demand *demand, mq_range *offer) {
     assert(receiver->hand.slots.count == 0 && receiver->held.count == 0);
+    receiver->is_in_tight_loop = mq_now() - receiver->ready_at < TIGHT_LOOP;
     lookout look = {.receiver = receiver, .rider = demand->rider};
     mq_demand own = *demand;
     own.rider = &(mq_rider){ask_record, &look};
@@ -240,7 +242,6 @@ static mq_status prepare_claim(mq_receiver *receiver) {
 
 mq_status mq_receiver_claim(mq_receiver *receiver, mq_range offer) {
     mq_tickets *tickets = &receiver->tickets;
-    const double claimed_before = tickets->claimed_at;
     mq_status status = prepare_claim(receiver);
     if (status != MQ_OK)
         return status;
@@ -251,7 +252,6 @@ mq_status mq_receiver_claim(mq_receiver *receiver, mq_range offer) {
         mq_doubt_begin(&receiver->doubt, tickets, offer, status);
     if (status != MQ_OK)
         return status;
-    receiver->is_in_tight_loop = tickets->claimed_at - claimed_before < TIGHT_LOOP;
     mq_doubt_note_tickets(&receiver->doubt, receiver->held);
     mq_spent_trim(&receiver->spent);
     return MQ_OK;

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t run;  /* the solo run that the server may have as open; 0 if there is none */
     bool is_alone; /* that run goes on */
     bool is_in_tight_loop;
+    double ready_at; /* when it last got messages ready */
     uint64_t resets;
 } mq_receiver;
 

@@ -90,7 +90,8 @@ static mq_status create(const mq_repair *repair, const mq_counters *seen) {
         return status;
 
     const bool is_new = survivors.count == 0;
-    const uint32_t identity = is_new ? mq_counters_new_identity(keys->cluster) : repair->known_identity;
+    const uint32_t identity =
+        is_new ? mq_counters_new_identity(keys->cluster) : repair->known_identity;
     const uint64_t tail = is_new ? first_number(repair) : survivors.first - 1;
     const uint64_t head = is_new ? tail : mq_max(mq_range_last(survivors), repair->known_head);
     status = set_counter(repair, &keys->tail, seen->tail, identity, tail);

@@ -43,7 +43,8 @@ static mq_status look_if_due(mq_sender *sender, size_t count, const mq_terms *te
         sender->items_since_look < ITEMS_BETWEEN_LOOKS && mq_view_is_recent(view))
         return MQ_OK;
     sender->items_since_look = 0;
-    return checks_eviction ? mq_eviction_look(&sender->eviction, view, terms->rider) : mq_view_look_to_send(view, terms->rider);
+    return checks_eviction ? mq_eviction_look(&sender->eviction, view, terms->rider)
+                           : mq_view_look_to_send(view, terms->rider);
 }
 
 static mq_status plan(mq_sender *sender, const mq_item *messages, size_t count,
@@ -67,7 +68,8 @@ static mq_status draw_tickets(mq_sender *sender) {
     for (int tries = 1;; tries++) {
         uint64_t head = 0;
         batch->started = mq_now();
-        mq_status status = mq_cluster_increment(keys->cluster, &keys->head, batch->slots.count, &head);
+        mq_status status =
+            mq_cluster_increment(keys->cluster, &keys->head, batch->slots.count, &head);
         if (status == MQ_OK)
             mq_batch_number(batch, head - batch->slots.count + 1);
         if (status == MQ_NONE && tries == TICKET_TRIES)

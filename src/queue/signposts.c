@@ -72,7 +72,7 @@ static mq_status search(const mq_keys *keys, const char *kind, mq_range slots, b
     while (status == MQ_OK && slots.count > 0 && !*found) {
         const mq_range step = mq_range_shift(&slots, MQ_PACK_MIN);
         mq_key key;
-        for (uint64_t slot = step.first; slot <= mq_range_last(step); slot++) {
+        for (uint64_t slot = step.first; mq_range_has(step, slot); slot++) {
             if (kind)
                 mq_keys_of_slot(&key, keys, kind, slot);
             else

@@ -15,7 +15,7 @@ mq_range mq_slots_filed_under(mq_piece piece) {
 /* Reading */
 
 static void ask_plain(const mq_keys *keys, mq_window *window, mq_range slots) {
-    for (uint64_t slot = slots.first; slot <= mq_range_last(slots); slot++) {
+    for (uint64_t slot = slots.first; mq_range_has(slots, slot); slot++) {
         mq_key key;
         mq_keys_slot(&key, keys, slot);
         mq_ask(keys->cluster, &key, mq_window_keep_slot, window, slot);
@@ -82,7 +82,7 @@ static mq_status drop_taken(const mq_keys *keys, mq_window *window, mq_piece pie
         mq_ask_exists(keys->cluster, &key, &has_pack);
         status = mq_fetch(keys->cluster);
     }
-    for (uint64_t slot = piece.slots.first; slot <= mq_range_last(piece.slots); slot++)
+    for (uint64_t slot = piece.slots.first; mq_range_has(piece.slots, slot); slot++)
         if (!has_pack || mq_taken_has(&taken, slot))
             mq_window_drop(window, slot);
     return status;

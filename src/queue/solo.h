@@ -11,9 +11,9 @@
 
 /* What the key says. A run is named by the last ticket before it. */
 typedef struct {
-    uint64_t open;       /* the run whose receiver has not closed it; 0 if there is none */
-    uint64_t overtaken;  /* the latest run that was still open when another began */
-    uint64_t ended_by;   /* no slot of such a run is above this */
+    uint64_t open;      /* the run whose receiver has not closed it; 0 if there is none */
+    uint64_t overtaken; /* the latest run that was still open when another began */
+    uint64_t ended_by;  /* no slot of such a run is above this */
     bool exists;
     uint64_t cas;
 } mq_solo_record;

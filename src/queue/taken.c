@@ -61,8 +61,8 @@ mq_status mq_taken_add(const mq_keys *keys, mq_range pack, mq_range slots, bool 
                                 .length = bytes_for(pack),
                                 .expiry = MQ_EXPIRY_MAX,
                                 .cas = taken.cas};
-        status =
-            mq_cluster_write_padded(keys->cluster, taken.exists ? MQ_CAS : MQ_ADD, &key, &record, 0);
+        status = mq_cluster_write_padded(keys->cluster, taken.exists ? MQ_CAS : MQ_ADD, &key,
+                                         &record, 0);
     }
     return status;
 }

@@ -60,7 +60,8 @@ static bool may_claim_unseen(const mq_tickets *tickets, const mq_demand *demand)
     const mq_reader *reader = &tickets->reader;
     const uint64_t count = claim_size(tickets, demand->wanted);
     const mq_slot_state next = mq_window_state(&reader->window, reader->view->tail + 1);
-    const bool met_no_hole = !tickets->offered_gap && tickets->holes.hole.since < tickets->claimed_at;
+    const bool met_no_hole =
+        !tickets->offered_gap && tickets->holes.hole.since < tickets->claimed_at;
     return !demand->must_look && (next == MQ_SLOT_KEPT || (next != MQ_SLOT_EMPTY && met_no_hole)) &&
            mq_view_backlog(reader->view) >= (demand->more ? 1 : count) &&
            !is_crowded(tickets, count) &&
@@ -99,7 +100,8 @@ mq_status mq_tickets_offer(mq_tickets *tickets, const mq_demand *demand, mq_rang
     if (demand->more && mq_view_backlog(view) == 0)
         return MQ_NONE;
     if (!may_claim_unseen(tickets, demand)) {
-        const uint64_t count = mq_min(claim_size(tickets, demand->wanted), mq_view_backlog(view) + 1);
+        const uint64_t count =
+            mq_min(claim_size(tickets, demand->wanted), mq_view_backlog(view) + 1);
         const mq_range needed = {view->tail + 1, view->looked_at > 0 ? count : 0};
         const mq_status status = mq_reader_look(reader, needed, demand->rider);
         if (status != MQ_OK)

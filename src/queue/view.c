@@ -27,12 +27,8 @@ static _Thread_local struct {
     double looked_at;
 } remembered[REMEMBERED_QUEUES];
 
-static uint64_t fingerprint_of(const mq_keys *keys) {
-    return mq_key_digest(&keys->head) ^ mq_cluster_fingerprint(keys->cluster);
-}
-
 static void remember(const mq_view *view) {
-    const uint64_t fingerprint = fingerprint_of(view->keys);
+    const uint64_t fingerprint = mq_keys_fingerprint(view->keys);
     remembered[fingerprint % REMEMBERED_QUEUES].fingerprint = fingerprint;
     remembered[fingerprint % REMEMBERED_QUEUES].looked_at = view->list_checked_at;
 }
@@ -43,7 +39,7 @@ bool mq_view_is_recent(const mq_view *view) {
         return mq_now() - view->list_checked_at <
                (on_one_server ? RECENT_ON_ONE_SERVER : LIST_CHECK_PERIOD);
     }
-    const uint64_t fingerprint = fingerprint_of(view->keys);
+    const uint64_t fingerprint = mq_keys_fingerprint(view->keys);
     return remembered[fingerprint % REMEMBERED_QUEUES].fingerprint == fingerprint &&
            mq_now() - remembered[fingerprint % REMEMBERED_QUEUES].looked_at < LIST_CHECK_PERIOD;
 }

@@ -15,6 +15,7 @@ enum {
     REACH_MAX = 128,
     /* Packs are read ahead while all their copies stay in the processor's cache. */
     PACKED_BYTES_AHEAD = 128 << 10,
+    PACKS_AHEAD_MAX = 32,
     /* After large messages, the expected size falls by this factor at most with each read. */
     SHRINK_MAX = 16,
     /* What a key and a round trip cost on loopback, in bytes that take as long to transfer. */
@@ -66,10 +67,11 @@ void mq_window_release(mq_window *window) {
     mq_buffer_free(&window->bytes);
 }
 
-uint64_t mq_window_plan(mq_window *window, uint64_t needed, uint64_t available, uint64_t pack_size) {
+uint64_t mq_window_plan(mq_window *window, uint64_t needed, uint64_t available,
+                        uint64_t pack_size) {
     mq_window_clear(window);
     const uint64_t plain_reach = needed < FIRST_REACH ? window->reach : 0;
-    const uint64_t pack_reach = mq_min(window->reach * pack_size / FIRST_REACH,
+    const uint64_t pack_reach = mq_min(window->reach * pack_size * PACKS_AHEAD_MAX / REACH_MAX,
                                        PACKED_BYTES_AHEAD / (window->typical_size + 1));
     const uint64_t ahead = mq_min(pack_size > 0 ? pack_reach : plain_reach, available);
     const uint64_t fitting = BYTES_WANTED / (window->typical_size + 1) + 1;
