@@ -250,6 +250,18 @@ my %slow = (
             return [ $counted, $ran, scalar grep { /lost[ ]track/x } @warnings ];
         }
     ],
+    'a worker that dies claiming, and whose receipt was refused' => [
+        [ 1, 2 ],
+        sub {
+            my $own = TestServer->new;
+            my $mq  = MemQueue->new( 'q', $own->address );
+            $mq->send_many( 1, 2 );
+            reap spawn sub { $mq->reserve->id };
+            my @traces = grep { /\AMQ:(?:receipt|job|attempts):/x } keys %{ $own->expiries };
+            $own->ask("delete $_") for @traces;
+            return finish_all( $mq, 2 );
+        }
+    ],
     'lost pages of the ledger' => [
         [ 1 .. 200 ],
         sub {

@@ -6,7 +6,7 @@ use warnings;
 use lib 't/lib';
 use MemQueue;
 use Test::More;
-use TestKit qw(death_of drain memcached_or_skip name now take_ticket warnings_of);
+use TestKit qw(death_of drain eventually memcached_or_skip name now take_ticket warnings_of);
 use TestProxy;
 
 my $server = memcached_or_skip();
@@ -202,12 +202,50 @@ subtest 'the cost does not grow with the queue' => sub {
 subtest 'round trips' => sub {
     my $proxy = TestProxy->new($server);
     my $mq    = MemQueue->new( name(), $proxy->address );
-    $mq->send_many( 1 .. 1001 );
+    $mq->send_many( 1 .. 1501 );
     $mq->reserve->done;
 
     # Each second adds a few, to keep the ledger.
     cmp_ok $proxy->round_trips( sub { $mq->done_many( $mq->reserve_many(100) ) for 1 .. 10 } ), '<',
         10 * 3 + 25, 'three for a batch';
+    my $work = sub {
+        $mq->work( sub { 1 }, max_idle => 0 );
+    };
+    cmp_ok $proxy->round_trips($work), '<', 500 * 2 + 100, 'two at most in work';
+};
+
+subtest 'work on quick jobs, which claims ahead' => sub {
+    my ( $mq, $other ) = queues();
+    $mq->send_many( 1 .. 2000 );
+    my @ran;
+    $mq->work( sub { push @ran, $_[0]->body }, max_jobs => 301 );
+    is_deeply [ @{ $other->stats }{qw(length reserved)} ], [ 1699, 0 ], 'claims none past max_jobs';
+
+    local $SIG{TERM} = sub { };
+    $mq->work( sub { kill 'TERM', $$ if push( @ran, $_[0]->body ) % 203 == 0 } ) for 1 .. 4;
+    my $stats = $other->stats;
+    is $stats->{length} + $stats->{reserved}, 2000 - @ran, 'leaves the rest when it is stopped';
+    my @rest = $other->reserve_many(2000);
+    is_deeply [ sort { $a <=> $b } @ran, @{ bodies(@rest) } ], [ 1 .. 2000 ], 'for the next worker';
+    is_deeply [ grep { $_->attempts != 1 } @rest ],            [], 'with all their attempts';
+};
+
+subtest 'packed jobs, where no plain message fits any more' => sub {
+    my $own = TestServer->new(qw(-m 2 -M));
+    my $mq  = MemQueue->new( 'q', $own->address, { packed => 1 } );
+    my $pad = 'x' x 3000;
+    $mq->send_many( map { "$_$pad" } 101 .. 120 );
+    my $sent = 20;
+    $sent++ while $mq->send("999$pad");
+    my ( $ran, $refusals ) = ( 0, 0 );
+    eventually sub {
+        my @jobs = eval { $mq->reserve_many(20) };
+        $refusals++ if $@;
+        $ran += $mq->done_many(@jobs);
+        $ran == $sent;
+    };
+    ok $refusals, 'cannot start at first';
+    is $ran, $sent, 'but run once the later jobs have made room';
 };
 
 subtest 'delete_queue' => sub {

@@ -29,7 +29,7 @@ void mq_job_batch_add(mq_job_batch *batch, uint64_t slot) {
 mq_item mq_job_batch_body(const mq_job_batch *batch, const mq_candidate *candidate) {
     mq_item body = candidate->body;
     body.bytes = body.length > 0 ? batch->bodies.bytes + candidate->offset : "";
-    body.flags &= ~(MQ_FLAG_CALL | MQ_FLAG_RESTORED);
+    body.flags &= ~MQ_FLAGS_OF_SLOT;
     return body;
 }
 

@@ -116,6 +116,7 @@ static mq_status load(mq_census *census) {
     const bool is_lost = !ledger->schedule.exists && bounds.tickets.count > 0;
     if (status != MQ_OK || (entries->length == 0 && !is_lost && ledger->schedule.lost == 0))
         return status;
+    ledger->now = mq_clock_guess(&ledger->schedule.clock);
     status = mq_queue_look(ledger->queue, NULL, &position);
     if (status == MQ_OK)
         status = add_receipts(census, position.tail);

@@ -137,31 +137,31 @@ mq_status mq_intake_claim(mq_intake *intake, mq_range offer) {
     return status;
 }
 
-/* With no room for this entry, the receipt has to do. */
+/* With no room for this entry, the receipt has to do, and so is left as it is. */
 static mq_status record_tickets(mq_intake *intake) {
     const mq_status status = mq_ledger_file_orphans(intake->ledger, intake->unrecorded, MQ_GRACE);
     if (status != MQ_OK && !mq_refused(status))
         return status;
+    if (status != MQ_OK)
+        intake->receipt_began = 0;
     intake->unrecorded.count = 0;
     return MQ_OK;
 }
 
-/* Waits for the first range of vacant tickets, and makes what is left of it the unread ones. */
+/* Waits for the first range of vacant tickets, and makes what is left of it the unread ones. They
+ * are left to the ledger if a full server has no room to unpack them, as only later jobs can make
+ * some. So they are once others may have read the receipt: an empty slot may then be a done job. */
 static mq_status await_vacant(mq_intake *intake) {
     mq_range *tickets = mq_ranges_at(&intake->vacant, 0);
-    mq_status status = MQ_NONE;
-    /* Once others may have read the receipt, an empty slot may be a job that they have done. */
-    if (mq_now() - intake->claimed_at < MQ_RECEIPT_DUE - RECEIPT_LIFE)
-        status = mq_queue_await(intake->ledger->queue, tickets);
-    else
-        intake->unrecorded = *tickets;
-    if (mq_failed(status))
+    const bool is_ours_alone = mq_now() - intake->claimed_at < MQ_RECEIPT_DUE - RECEIPT_LIFE;
+    const mq_status status =
+        is_ours_alone ? mq_queue_await(intake->ledger->queue, tickets) : MQ_NONE;
+    if (mq_failed(status) && !mq_refused(status))
         return status;
-    if (status == MQ_OK)
-        intake->unread = *tickets;
+    *(status == MQ_OK ? &intake->unread : &intake->unrecorded) = *tickets;
     intake->vacant.length -= sizeof *tickets;
     memmove(tickets, tickets + 1, intake->vacant.length);
-    return MQ_OK;
+    return mq_refused(status) ? status : MQ_OK;
 }
 
 static mq_status start_unread(mq_intake *intake, mq_job_batch *batch, size_t wanted, double ttl) {

@@ -6,6 +6,11 @@
 
 enum { FORMAT = 2, FORMAT_OF_1_00 = 1 };
 
+/* A receipt that is missing within this many seconds was refused by a full server, perhaps just as
+ * its worker died claiming. One that is missing later has more likely been evicted, and then all
+ * that receivers have taken since must not be run. */
+static const double NOT_EVICTED_YET = 60;
+
 /* Checks for neighbouring slots become one entry if their times are this close, in microseconds. */
 enum { CLOSE_ENOUGH = 200000 };
 
@@ -80,21 +85,23 @@ static void add_orphans(mq_ledger *ledger, mq_range slots, double grace) {
     mq_ledger_add(ledger, mq_time_after(now.latest, MQ_LATENESS_MAX), MQ_ORPHANS, slots, 0);
 }
 
+/* Whoever has claimed these slots gets time to lease or delete them. Jobs that have been started
+ * need no such wait. */
 void mq_ledger_add_receipt(mq_ledger *ledger, const mq_entry *entry, const mq_receipt *receipt,
                            uint64_t tail) {
     const uint64_t now = ledger->now.earliest;
     if (!receipt->exists) {
+        const mq_range slots = up_to((mq_range){entry->number, MQ_REACH}, tail);
         if (entry->kind == MQ_RECEIPT)
-            mq_ledger_add(ledger, now, MQ_SEARCH, up_to((mq_range){entry->number, MQ_REACH}, tail),
-                          0);
+            mq_ledger_add(ledger, now, MQ_SEARCH, slots, 0);
+        if (entry->kind == MQ_RECEIPT && now < mq_time_after(entry->due, NOT_EVICTED_YET))
+            add_orphans(ledger, slots, MQ_GRACE);
         return;
     }
     for (size_t i = 0; i < mq_ranges_count(&receipt->open); i++)
         mq_ledger_add(ledger, now, MQ_CHECK, *mq_ranges_at(&receipt->open, i), 0);
     if (receipt->claim.first == 0)
         return;
-    /* Whoever has claimed these slots gets time to lease or delete them. Jobs that have been
-     * started need no such wait. */
     mq_ledger_add(ledger, now, MQ_SEARCH, receipt->claim, 0);
     const uint64_t count = receipt->claim.count > 0 ? receipt->claim.count : MQ_REACH;
     add_orphans(ledger, up_to((mq_range){receipt->claim.first, count}, tail), MQ_GRACE);

@@ -19,6 +19,9 @@ static const double RELEASE_POLL = 0.1;
  * would find the job finished and report it as lost. */
 static const double AFTER_THE_RETRY = 1;
 
+/* Time for other jobs to make room on a full server. */
+static const double FULL_SERVER_POLL = 1;
+
 /* The pauses between looks at a receipt grow by this factor. They end after 3 + 9 + 27 seconds,
  * when even the latest request has landed. */
 enum { LATE_LOOK_GROWTH = 3, LATE_LOOK_LAST = 27 };
@@ -105,20 +108,26 @@ static void cut_to_fit(sweeper *self, mq_entry *entry) {
                   entry->detail);
 }
 
+/* If the server has no room for that, the slots are looked at again later. */
+static mq_status unpack(mq_ledger *ledger, const mq_entry *entry) {
+    const mq_range slots = {entry->number, entry->count};
+    mq_status status = MQ_OK;
+    for (mq_range left = slots; status == MQ_OK && left.count > 0;)
+        status = mq_queue_unpack(ledger->queue, mq_range_shift(&left, MQ_BATCH));
+    if (!mq_refused(status))
+        return status;
+    mq_ledger_add(ledger, mq_time_after(ledger->now.latest, FULL_SERVER_POLL), MQ_ORPHANS, slots,
+                  0);
+    return MQ_OK;
+}
+
 static mq_status plan_probes(sweeper *self, mq_entry *entry) {
     cut_to_fit(self, entry);
-    mq_range slots = {entry->number, entry->count};
-    const bool is_claimed = mq_entry_is_claimed(entry);
-    for (uint64_t i = 0; i < slots.count; i++)
-        mq_buffer_append(&self->probes,
-                         &(mq_probe){.slot = slots.first + i, .is_claimed_as_job = is_claimed},
-                         sizeof(mq_probe));
-
-    mq_status status =
-        self->probes.incomplete ? mq_fail_memory(self->ledger->keys->cluster) : MQ_OK;
-    while (status == MQ_OK && entry->kind == MQ_ORPHANS && slots.count > 0)
-        status = mq_queue_unpack(self->ledger->queue, mq_range_shift(&slots, MQ_BATCH));
-    return status;
+    const mq_status status = entry->kind == MQ_ORPHANS ? unpack(self->ledger, entry) : MQ_OK;
+    mq_probe probe = {.slot = entry->number, .is_claimed_as_job = mq_entry_is_claimed(entry)};
+    for (; probe.slot - entry->number < entry->count; probe.slot++)
+        mq_buffer_append(&self->probes, &probe, sizeof probe);
+    return self->probes.incomplete ? mq_fail_memory(self->ledger->keys->cluster) : status;
 }
 
 /* The end of a lease is by its holder's clock, so it is believed only within the lease's length. */

@@ -11,6 +11,9 @@ enum { BEHIND_LEAST = -3, BEHIND_MOST = 2 };
 /* Clocks drift by far less than a second in this time. */
 static const double CHECK_EVERY = 60;
 
+/* While the server refuses the probes, the last result stands for this long at a time. */
+static const double CHECK_WHEN_FULL = 0.25;
+
 /* A wall clock that has moved by this much against mq_now has been set. */
 static const double STEP = 0.5;
 
@@ -97,15 +100,14 @@ static mq_status check(mq_clock *clock, mq_cluster *cluster, const mq_key *besid
     /* A server with no room for a probe must still be drained, so what was known stays in force. */
     if (status != MQ_OK && !mq_refused(status))
         return status;
-    clock->checked_at = mq_now();
+    clock->good_until = mq_now() + (status == MQ_OK ? CHECK_EVERY : CHECK_WHEN_FULL);
     clock->wall_offset = wall_offset();
     return MQ_OK;
 }
 
 mq_status mq_clock_read(mq_clock *clock, mq_cluster *cluster, const mq_key *beside, mq_time *now) {
     const double moved = wall_offset() - clock->wall_offset;
-    if (clock->checked_at == 0 || mq_now() - clock->checked_at > CHECK_EVERY || moved > STEP ||
-        moved < -STEP) {
+    if (mq_now() >= clock->good_until || moved > STEP || moved < -STEP) {
         const mq_status status = check(clock, cluster, beside);
         if (status != MQ_OK)
             return status;

@@ -20,8 +20,8 @@ typedef struct {
 /* What is known of this host's clock. A zeroed one knows nothing. */
 typedef struct {
     int64_t behind;     /* whole seconds by which this host is behind the server */
-    double checked_at;  /* by mq_now */
-    double wall_offset; /* the wall clock less mq_now at that moment, to notice a step */
+    double good_until;  /* by mq_now; it is checked again then */
+    double wall_offset; /* the wall clock less mq_now at the last check, to notice a step */
 } mq_clock;
 
 /* The time now. About once a minute this asks the server of `beside`, so do not call it between
