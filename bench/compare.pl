@@ -1,117 +1,105 @@
-# Prints the tables of docs/benchmark.md. Start it with bench/run.
+# MemQueue beside its peers. Start it with bench/run.
 use 5.014;
 use strict;
 use warnings;
 
-use DelayLine;
-use TestServer;
-use Workloads;
+use CommandWork qw(locking one_send piping starting working);
+use JobWork     qw(backlog_of_jobs calling delayed jobs);
+use List::Util  qw(min);
+use LockWork    qw(counting lock_cycles);
+use QueueWork   qw(batches by_turns crowd new_and_send pausing receiving references singly);
+use Site;
+use Table;
+use TestKit qw(reap spawn);
 
-my $PATTERN = $ARGV[0] // q{.};
-my $ROUNDS  = 5;
-my @COLUMNS = qw(original Fast Redis beanstalkd bare);
-my @ALL     = qw(original Fast Redis bare);
-my @CLIENTS = qw(original Fast Redis);
-my @OLD     = qw(original Fast);
-STDOUT->autoflush(1);
+my ( $PATTERN, $ROUNDS ) = ( $ARGV[0] // q{.}, $ARGV[1] // 5 );
 local @SIG{qw(INT PIPE TERM)} = ( sub { exit 1 } ) x 3;    # which stops the servers
-
-my @memcached = map { TestServer->new(qw(-m 1024 -t 1)) } 1 .. 3;
-my $redis =
-    TestServer->launch( sub { ( qw(redis-server --bind 127.0.0.1 --save), q{}, '--port', @_ ) } );
-my $beanstalkd = TestServer->launch( sub { ( qw(beanstalkd -l 127.0.0.1 -p), @_ ) } );
-my @slow       = map { DelayLine->new( $_, 0.0005 ) } $memcached[0], $redis;
-
-my %site = (
-    near => {
-        memcached  => [ $memcached[0]->address ],
-        redis      => $redis->address,
-        beanstalkd => $beanstalkd->address
-    },
-    three => { memcached => [ map { $_->address } @memcached ] },
-    far   => { memcached => [ $slow[0]->address ], redis => $slow[1]->address },
-);
-
 srand 2009;
 
+# Distinct messages of this size, or of all sizes from 10 B to 100 KB.
 sub sized {
     my ( $count, $size ) = @_;
-    return [ map { substr "$_ " . 'x' x 200_000, 0, $size // 10**( 1 + rand 4 ) } 1 .. $count ];
+    my @sizes = map { $size // int 10**( 1 + rand 4 ) } 1 .. $count;
+    return [ map { substr "$_ " . 'x' x $sizes[$_], 0, $sizes[$_] } 0 .. $#sizes ];
 }
 
-sub prose {
-    return join q{ }, map { (qw(the queue holds a message for each worker))[ rand 8 ] } 1 .. 2000;
+sub few_words {
+    my @words = qw(the queue holds a message for each worker);
+    return join q{ }, map { $words[ rand @words ] } 1 .. 2000;
 }
 
-sub single { my (@arguments) = @_; return Workloads::pass_through( singly => sized(@arguments) ) }
-
-sub batch {
-    my (@arguments) = @_;
-    return Workloads::pass_through( in_batches => sized(@arguments) );
+# Real prose and code, which every Perl has.
+sub manual_page {
+    state $text = do { local ( @ARGV, $/ ) = $INC{'Test/More.pm'}; readline };
+    return substr $text, rand( length($text) - 11_000 ), 11_000;
 }
 
-my @rows = (
-    [
-        'the example script',
-        Workloads::pass_through( singly => [ map { "message $_" x 100 } 0 .. 1000 ] ), @CLIENTS
+my @OLD     = qw(original Fast);
+my @CLIENTS = ( @OLD,     'Redis' );
+my @ALL     = ( @CLIENTS, 'bare' );
+my @PIPED   = ( 'beanstalkd', 'beanstalkd, pipelined' );
+my @GZIP    = ( compress_threshold => 1000 );
+my @PACKED  = ( packed             => 1 );
+
+# A row is a title, a workload, its peers, and then options: those of Site::start, and `rounds`.
+#<<<
+my @tables = (
+    [ 'Single messages', \@ALL,
+        [ 'the 2009 example script', singly( [ map { "message $_" x 100 } 0 .. 1000 ] ), \@CLIENTS ],
+        [ 'send + recv, 64 B',           singly( sized( 3000, 64 ) ),      \@ALL ],
+        [ 'send + recv, 1 KB',           singly( sized( 2000, 1024 ) ),    \@ALL ],
+        [ 'send + recv, 100 KB',         singly( sized( 200, 100_000 ) ),  \@ALL ],
+        [ 'send + recv, 64 B, far',      singly( sized( 50, 64 ) ),        \@CLIENTS, far => 1 ],
+        [ 'send + recv, 64 B, 3 servers', singly( sized( 2000, 64 ) ),     \@OLD, servers => 3 ],
+        [ 'send and recv by turns',      by_turns( sized( 1000, 64 ) ),    \@CLIENTS ],
+        [ 'references',                  references(2000),                 \@OLD ],
+        [ 'compressed, 11 KB of few words', singly( [ map { few_words() } 1 .. 200 ], @GZIP ), \@OLD ],
+        [ 'compressed, 11 KB of a manual', singly( [ map { manual_page() } 1 .. 200 ], @GZIP ), \@OLD ],
+        [ '`new` + one send',            new_and_send(1000),               [qw(original Redis)] ],
+        [ 'recv alone, in a tight loop', receiving( sized( 3000, 64 ) ),   \@CLIENTS ],
+        [ 'recv alone, 10 ms apart',     pausing( sized( 30, 64 ), 0.01 ), \@CLIENTS ],
+        [ 'recv alone, 10 ms apart, far', pausing( sized( 30, 64 ), 0.01 ), \@CLIENTS, far => 1 ],
+        [ '1 sender, then 4 receivers on the backlog', crowd( 1, 4, 3000, 1 ), \@CLIENTS ],
+        [ '1 sender and 4 receivers at once',          crowd( 1, 4, 1000, 0 ), \@CLIENTS ],
+        [ '4 senders and 4 receivers at once',         crowd( 4, 4, 2000, 0 ), \@CLIENTS ],
     ],
-    [ 'send + recv, 64 B',                 single( 1000, 64 ),     @ALL ],
-    [ 'send + recv, 1 KB',                 single( 1000, 1024 ),   @ALL ],
-    [ 'send + recv, 100 KB',               single( 200, 100_000 ), @ALL ],
-    [ 'send + recv, 10 B to 100 KB',       single(1000),           @CLIENTS ],
-    [ 'send + recv, 64 B, backlog 10,000', single( 10_000, 64 ),   qw(original) ],
-    [
-        'send and recv by turns, 64 B',
-        Workloads::pass_through( by_turns => sized( 1000, 64 ) ), @CLIENTS
+    [ 'Batches', [qw(original Redis bare)],
+        [ 'plain, 100 x 64 B',     batches( 100, sized( 10_000, 64 ) ),   [qw(original Redis bare)] ],
+        [ 'plain, 100 x 1,100 B',  batches( 100, sized( 10_000, 1100 ) ), [qw(original Redis bare)] ],
+        [ 'plain, 100 x 100 KB',   batches( 100, sized( 200, 100_000 ) ), [qw(original Redis bare)] ],
+        [ 'packed, 100 x 64 B',    batches( 100, sized( 50_000, 64 ), @PACKED ),    [qw(original Redis)] ],
+        [ 'packed, 1,000 x 64 B',  batches( 1000, sized( 100_000, 64 ), @PACKED ),  [qw(original Redis)] ],
+        [ 'packed, 100 x 1,100 B', batches( 100, sized( 10_000, 1100 ), @PACKED ),  [qw(original Redis)] ],
+        [ 'packed, 100 x 10 B to 100 KB', batches( 100, sized(2000), @PACKED ),     [qw(original Redis)] ],
+        [ 'packed, 100 x 64 B, far', batches( 100, sized( 3000, 64 ), @PACKED ),    ['Redis'], far => 1 ],
     ],
-    [ 'batches, 64 B',           batch( 5000, 64 ),      @ALL ],
-    [ 'batches, 1,100 B',        batch( 5000, 1100 ),    @ALL ],
-    [ 'batches, 100 KB',         batch( 200,  100_000 ), @ALL ],
-    [ 'batches, 10 B to 100 KB', batch(1000), @CLIENTS ],
-    [
-        'references',
-        Workloads::pass_through(
-            references => [ map { { text => "m$_", list => [ 1 .. 10 ] } } 1 .. 1000 ]
-        ),
-        @OLD
+    [ 'Jobs', [ @PIPED, 'Minion' ],
+        [ 'send + reserve + done',      jobs( 1, sized( 2000, 64 ) ),           [qw(beanstalkd Minion)] ],
+        [ 'send + reserve + done, far', jobs( 1, sized( 50, 64 ) ),             ['beanstalkd'], far => 1 ],
+        [ 'the same in batches of 100', jobs( 100, sized( 5000, 64 ) ),         \@PIPED ],
+        [ '`work` on a backlog',        backlog_of_jobs( sized( 3000, 64 ) ),   [ @PIPED, 'Minion' ] ],
+        [ '`call` to a worker that waits',        calling(300),                 [] ],
+        [ 'a delayed job, with 10,000 waiting',   delayed( 10_000, sized( 2000, 64 ) ),  ['beanstalkd'], rounds => 3 ],
+        [ 'a delayed job, with 100,000 waiting',  delayed( 100_000, sized( 2000, 64 ) ), ['beanstalkd'], rounds => 3 ],
     ],
-    [
-        'compressed, 11 KB',
-        Workloads::pass_through(
-            singly             => [ map { prose() } 1 .. 100 ],
-            compress_threshold => 1000
-        ),
-        @OLD
+    [ 'Locks and cells', \@ALL,
+        [ 'lock and release',               lock_cycles( 1, 2000 ), \@ALL ],
+        [ 'lock and release, far',          lock_cycles( 1, 50 ),   \@CLIENTS, far => 1 ],
+        [ 'lock and release, 4 contenders', lock_cycles( 4, 1000 ), \@CLIENTS ],
+        [ 'cell update',                    counting( 1, 1000 ),    \@CLIENTS ],
+        [ 'cell update, 2 contenders',      counting( 2, 2000 ),    \@CLIENTS ],
     ],
-    map( { [ "$_->[0]x$_->[1], keeping up", Workloads::crowd( @{$_}, 1000, 0 ), @CLIENTS ] }
-        [ 1, 1 ],
-        [ 1, 4 ],
-        [ 4, 4 ] ),
-    map( { [ "$_->[0]x$_->[1], backlog", Workloads::crowd( @{$_}, 1000, 1 ), @CLIENTS ] } [ 1, 1 ],
-        [ 1, 4 ],
-        [ 4, 4 ] ),
-    [ '3 servers: send + recv, 64 B',    single( 1000, 64 ),                   @OLD ],
-    [ '3 servers: batches, 64 B',        batch( 3000, 64 ),                    @OLD ],
-    [ '0.5 ms away: send + recv, 64 B',  single( 40, 64 ),                     @CLIENTS ],
-    [ '0.5 ms away: batches, 64 B',      batch( 100, 64 ),                     qw(original Redis) ],
-    [ '0.5 ms away: lock cycle',         Workloads::lock_cycles( 1, 40 ),      @CLIENTS ],
-    [ 'new + one send',                  Workloads::new_and_send(100),         qw(original Redis) ],
-    [ 'starting Perl with the module',   Workloads::loading(),                 @CLIENTS ],
-    [ 'lock cycle',                      Workloads::lock_cycles( 1, 1000 ),    @ALL ],
-    [ 'lock cycle, 4 contenders',        Workloads::lock_cycles( 4, 1000 ),    @CLIENTS ],
-    [ 'cell update',                     Workloads::counting( 1, 1000 ),       @CLIENTS ],
-    [ 'cell update, two daemons',        Workloads::counting( 2, 2000 ),       @CLIENTS ],
-    [ 'send + reserve + done, 64 B',     Workloads::jobs( sized( 1000, 64 ) ), qw(beanstalkd) ],
-    [ 'the command: 3,000 lines, piped', Workloads::piping(3000),              qw(original) ],
+    [ 'The command', [qw(original Redis)],
+        [ 'starting Perl with the module',          starting(),                    [qw(original Redis)] ],
+        [ '`send` of one message',                  one_send(),                    [qw(original Redis)] ],
+        [ '`send` + `recv`, 3,000 lines',           piping(3000),                  [qw(original Redis)] ],
+        [ '`send` + `recv`, 100,000 lines',         piping(100_000),               ['Redis'] ],
+        [ '`send --packed` + `recv`, 100,000 lines', piping( 100_000, '--packed' ), ['Redis'] ],
+        [ '`work -- cat`, 200 jobs',                working(200),                  [] ],
+        [ '`lock -- echo`',                         locking(),                     [] ],
+    ],
 );
-
-sub pin {
-    my ( $core, @pids ) = @_;
-    system("taskset -a -p -c $core $_ >/dev/null") == 0
-        or die "cannot pin to core $core\n"
-        for @pids;
-    return;
-}
+#>>>
 
 sub median {
     my (@values) = @_;
@@ -124,42 +112,36 @@ sub figure {
 }
 
 # The contestants take turns. A ratio is the median of the rounds' own ratios.
-sub measure {
-    my ( $title, $workload, @peers ) = @_;
-    my $site = $site{ $title =~ /\A3[ ]servers/x ? 'three' : $title =~ /away/x ? 'far' : 'near' };
+sub contest {
+    my ( $workload, $peers, $site, $rounds ) = @_;
     my ( %times, %lost );
-    for ( 1 .. $ROUNDS ) {
-        for my $peer ( 'MemQueue', @peers ) {
-            $_->ask('flush_all') for @memcached;
+    for ( 1 .. $rounds ) {
+        for my $peer ( 'MemQueue', @{$peers} ) {
             my ( $seconds, $lost ) = $workload->( $peer, $site );
-            die "MemQueue lost messages in '$title'\n" if $lost && $peer eq 'MemQueue';
+            die "MemQueue lost messages\n" if $lost && $peer eq 'MemQueue';
             push @{ $times{$peer} }, $seconds;
-            $lost{$peer} += ( $lost // 0 ) / $ROUNDS;
+            $lost{$peer} += ( $lost // 0 ) / $rounds;
         }
     }
-    my %cell;
-    for my $peer (@peers) {
+    my %cell = ( MemQueue => figure( 1e6 * median @{ $times{MemQueue} } ) );
+    for my $peer ( @{$peers} ) {
         $cell{$peer} =
-            figure median map { $times{$peer}[$_] / $times{MemQueue}[$_] } 0 .. $ROUNDS - 1;
+            figure median map { $times{$peer}[$_] / $times{MemQueue}[$_] } 0 .. $rounds - 1;
         $cell{$peer} .= sprintf ' (%.2g%% lost)', 100 * $lost{$peer} if $lost{$peer};
     }
-    return (
-        $title,
-        figure( 1e6 * median @{ $times{MemQueue} } ),
-        map { $_ // q{} } @cell{@COLUMNS}
-    );
+    return \%cell;
 }
 
-sub row {
-    my (@cells) = @_;
-    return say '| ', join( ' | ', @cells ), ' |';
-}
-
-for my $server_core ( 0, 1 ) {
-    pin( 0, $$ );
-    pin( $server_core, map { $_->pid } @memcached, $redis, $beanstalkd, @slow );
-    say $server_core ? "\n## Clients on one core, servers on another\n" : "## All on one core\n";
-    row( 'Work', 'MemQueue, us', @COLUMNS );
-    row( '---', ('---:') x ( 1 + @COLUMNS ) );
-    row( measure( @{$_} ) ) for grep { $_->[0] =~ $PATTERN } @rows;
+# Each row has servers and a process of its own, so that no row changes another's figures.
+for my $table (@tables) {
+    my ( $title, $columns, @rows ) = @{$table};
+    my $measure = sub {
+        my ( undef, $workload, $peers, %options ) = @{ $_[0] };
+        my $site   = Site::start(%options);
+        my $rounds = min( $ROUNDS, $options{rounds} // () );
+        my $cell   = reap spawn sub { contest( $workload, $peers, $site, $rounds ) };
+        return map { $cell->{$_} // q{} } 'MemQueue', @{$columns};
+    };
+    Table::show( $PATTERN,
+        { title => $title, columns => [ 'MemQueue, us', @{$columns} ], rows => \@rows }, $measure );
 }

@@ -1,40 +1,50 @@
 package Peers;
 
-# The contestants behind one face: a queue has send and recv, and may have send_many and recv_many.
+# The contestants for messages and locks behind one face. A queue has send and recv, and may have
+# send_many and recv_many. Every contestant keeps its connection for as long as the process lives.
 
 use 5.014;
 use strict;
 use warnings;
 
 use Cache::Memcached::Fast;
-use IO::Socket::INET;
+use Exporter qw(import);
 use MemQueue;
 use OldQueue;
 use Redis::Fast;
-use Socket      qw(IPPROTO_TCP TCP_NODELAY);
 use Time::HiRes qw(sleep);
+
+our @EXPORT_OK = qw(bare check output_of);
 
 my $ORIGINAL = OldQueue::original( OldQueue::original_folder() // die "no original there\n" );
 
 my $RELEASE =
     q{if redis.call('get', KEYS[1]) == ARGV[1] then return redis.call('del', KEYS[1]) end};
 
-# `$site` has the addresses of `memcached` (a list), `redis` and `beanstalkd`.
+# `$site` is from Site::start.
 sub queue {
     my ( $peer, $name, $site, %options ) = @_;
     return MemQueue->new( $name, $site->{memcached}, %options ) if $peer eq 'MemQueue';
-    return bless { name => $name, redis => redis($site) }, 'Peers::RedisList' if $peer eq 'Redis';
+    return bless { name => $name, redis => _redis($site) }, 'Peers::RedisList' if $peer eq 'Redis';
 
-    Cache::Memcached->disconnect_all;
+    _leave_parents_sockets();
     my $queue = $ORIGINAL->new( $name, $site->{memcached}, %options );
     $queue->{memd} = Cache::Memcached::Fast->new( { servers => $site->{memcached}, %options } )
         if $peer eq 'Fast';
     return $queue;
 }
 
-sub redis {
+# Cache::Memcached shares its sockets among all objects, and must be told of a fork.
+sub _leave_parents_sockets {
+    state $pid = 0;
+    Cache::Memcached->disconnect_all if $pid != $$;
+    $pid = $$;
+    return;
+}
+
+sub _redis {
     my ($site) = @_;
-    return Redis::Fast->new( server => $site->{redis} );
+    return $site->{redis_of_process}{$$} //= Redis::Fast->new( server => $site->{redis} );
 }
 
 # A sub that runs its argument under a lock.
@@ -45,7 +55,7 @@ sub mutex {
         return sub { $lock->acquire; $_[0]->(); $lock->release or die "lost\n" };
     }
     if ( $peer eq 'Redis' ) {
-        my $redis  = redis($site);
+        my $redis  = _redis($site);
         my $script = $redis->script_load($RELEASE);
         return sub {
             my $token = rand;
@@ -69,34 +79,39 @@ sub mutex {
 # Something with get and set.
 sub client {
     my ( $peer, $site ) = @_;
-    return redis($site) if $peer eq 'Redis';
-    Cache::Memcached->disconnect_all;
+    return _redis($site) if $peer eq 'Redis';
+    _leave_parents_sockets();
     my $class = $peer eq 'Fast' ? 'Cache::Memcached::Fast' : 'Cache::Memcached';
     return $class->new( { servers => $site->{memcached} } );
 }
 
-# Puts all the bodies, then reserves and deletes each, and returns them.
-sub through_beanstalkd {
-    my ( $site, @bodies ) = @_;
-    my $socket = IO::Socket::INET->new( $site->{beanstalkd} ) or die "beanstalkd: $!\n";
-    $socket->setsockopt( IPPROTO_TCP, TCP_NODELAY, 1 );
-    my $ask = sub { syswrite $socket, "$_[0]\r\n"; scalar readline $socket };
-    $ask->( 'put 0 0 60 ' . length() . "\r\n$_" ) for @bodies;
-    my @got;
-    while ( @got < @bodies ) {
-        my ( undef, $id, $length ) = split q{ }, $ask->('reserve');
-        read $socket, my $body, $length + 2;
-        $ask->("delete $id");
-        push @got, substr $body, 0, $length;
-    }
-    return @got;
+# Seconds for each of `$count` operations of bench/bare.c.
+sub bare {
+    my ( $site, $what, $count, @more ) = @_;
+    my $port = $site->{memcached}[0] =~ s/.*://rx;
+    return output_of("blib/bare $port $what $count @more") / $count;
+}
+
+sub output_of {
+    my ($command) = @_;
+    open my $run, q{-|}, $command or die "$command: $!\n";
+    my $output = do { local $/ = undef; readline $run };
+    close $run or die "$command failed\n";
+    return $output;
+}
+
+sub check {
+    my ( $peer, $got, $sent ) = @_;
+    die "$peer returned other messages\n" if join( "\n", @{$got} ) ne join "\n", @{$sent};
+    return;
 }
 
 package Peers::RedisList {    ## no critic (ProhibitMultiplePackages)
 
-    sub send {
-        my ( $self, @messages ) = @_;
-        return $self->{redis}->rpush( $self->{name}, @messages );
+    # These pass @_ on as it is: a copy of the messages would be a cost that no user has.
+    sub send {    ## no critic (RequireArgUnpacking)
+        my $self = shift;
+        return $self->{redis}->rpush( $self->{name}, @_ );
     }
 
     sub send_many { goto &send }
