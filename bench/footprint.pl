@@ -56,7 +56,7 @@ sub million_on_server {
 }
 
 sub sending_many {
-    my ($queue)  = @_;
+    my ($queue) = @_;
     my @messages = map { sprintf '%064d', $_ } 1 .. 1e6;
     return extra_megabytes $$, sub { $queue->send_many(@messages) };
 }
@@ -98,9 +98,9 @@ sub median_wake_up {
 sub due_together {
     my ($count) = @_;
     return sub {
-        my ($queue) = @_;
+        my ($queue)  = @_;
         my $thousand = seconds_for sub { $queue->send( 'later', delay => 3600 ) for 1 .. 1000 };
-        my $due      = now() + 1 + 1.5 * $thousand * $count / 1000;    # when all have been sent
+        my $due      = now() + 1 + 1.5 * $thousand * $count / 1000;                                # when all have been sent
         $queue->send( $_, delay => max( 0, $due - now() ) ) for 1 .. $count;
         die "the sending outlasted the delay\n" if now() > $due;
         my @got;
@@ -148,10 +148,12 @@ my @waiting = (
 #>>>
 
 sub measure {
-    my ($row)  = @_;
+    my ($row) = @_;
     my $server = Site::memcached();
     return reap spawn sub { $row->[1]->( MemQueue->new( name(), $server->address ), $server ) };
 }
 
-Table::show( $PATTERN, { title => 'Memory',  columns => ['Measured'], rows => \@memory },  \&measure );
-Table::show( $PATTERN, { title => 'Waiting', columns => ['Measured'], rows => \@waiting }, \&measure );
+Table::show( $PATTERN, { title => 'Memory', columns => ['Measured'], rows => \@memory },
+    \&measure );
+Table::show( $PATTERN, { title => 'Waiting', columns => ['Measured'], rows => \@waiting },
+    \&measure );

@@ -16,7 +16,7 @@ my $STARTS = 5;    # of a command that is over at once
 
 sub perl_with {
     my ($peer) = @_;
-    return "$^X -Iblib/lib -Iblib/arch -MMemQueue"       if $peer eq 'MemQueue';
+    return "$^X -Iblib/lib -Iblib/arch -MMemQueue"        if $peer eq 'MemQueue';
     return "$^X -I\Q$ENV{MEMQUEUE_ORIGINAL}\E -MMemQueue" if $peer eq 'original';
     return "$^X -MRedis::Fast";
 }

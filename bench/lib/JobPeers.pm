@@ -19,7 +19,7 @@ my $PIPELINE = 100;
 # A peer that has batches uses them if `$batch` is above 1.
 sub queue {
     my ( $peer, $name, $site, $batch ) = @_;
-    return _minion()                              if $peer eq 'Minion';
+    return _minion() if $peer eq 'Minion';
     return _beanstalkd( $name, $site, 1 )         if $peer eq 'beanstalkd';
     return _beanstalkd( $name, $site, $PIPELINE ) if $peer eq 'beanstalkd, pipelined';
     my $queue = MemQueue->new( $name, $site->{memcached} );
@@ -74,7 +74,7 @@ sub _beanstalkd {
         print {$socket} join "\r\n", @commands, q{};
         index( readline $socket, $expected ) == 0 or die "beanstalkd: no $expected\n" for @commands;
     };
-    $ask->( USING => "use $name" );
+    $ask->( USING    => "use $name" );
     $ask->( WATCHING => "watch $name" );
     my $put = sub {
         my $delay = shift;

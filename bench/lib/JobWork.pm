@@ -14,9 +14,9 @@ use Time::HiRes qw(sleep);
 
 our @EXPORT_OK = qw(backlog_of_jobs calling delayed jobs);
 
-my $FOR_MINION = 200;     # jobs, since it is slow; a short backlog is in its favour
-my $DELAY      = 1;       # the shortest that beanstalkd has
-my $SURELY_DUE = 2.5;     # seconds after which such a delay is over, by a coarse clock too
+my $FOR_MINION = 200;    # jobs, since it is slow; a short backlog is in its favour
+my $DELAY      = 1;      # the shortest that beanstalkd has
+my $SURELY_DUE = 2.5;    # seconds after which such a delay is over, by a coarse clock too
 my $HOUR       = 3600;
 
 # A queue that has been used before, and the bodies for this peer.
@@ -63,8 +63,8 @@ sub delayed {
         return $queue;
     };
     return sub {
-        my ( $peer, $site ) = @_;
-        my ( $queue, @got ) = $queue_of{$peer} //= $fill->( $peer, $site );
+        my ( $peer,  $site ) = @_;
+        my ( $queue, @got )  = $queue_of{$peer} //= $fill->( $peer, $site );
         my $seconds = seconds_for sub { $queue->{delay}->( $DELAY, @{$bodies} ) };
         sleep $SURELY_DUE;
         $seconds += seconds_for sub { @got = $queue->{take}->() };
@@ -76,8 +76,8 @@ sub delayed {
 sub calling {
     my ($count) = @_;
     return sub {
-        my ( $peer, $site ) = @_;
-        my ( $queue, @got ) = MemQueue->new( name(), $site->{memcached} );
+        my ( $peer,  $site ) = @_;
+        my ( $queue, @got )  = MemQueue->new( name(), $site->{memcached} );
         my $worker = spawn sub {
             $queue->work( sub { -$_[0]->body }, max_jobs => $count + 1 );
         };

@@ -109,7 +109,7 @@ sub check {
 package Peers::RedisList {    ## no critic (ProhibitMultiplePackages)
 
     # These pass @_ on as it is: a copy of the messages would be a cost that no user has.
-    sub send {    ## no critic (RequireArgUnpacking)
+    sub send {                ## no critic (RequireArgUnpacking)
         my $self = shift;
         return $self->{redis}->rpush( $self->{name}, @_ );
     }

@@ -13,8 +13,8 @@ sub show {
     return if !@rows;
     STDOUT->autoflush(1);
     say "## $table->{title}\n";
-    _line( 'Work', @{ $table->{columns} } );
-    _line( '---', map { '---:' } @{ $table->{columns} } );
+    _line( 'Work',  @{ $table->{columns} } );
+    _line( '---',   map { '---:' } @{ $table->{columns} } );
     _line( $_->[0], $measure->($_) ) for @rows;
     return print "\n";
 }
