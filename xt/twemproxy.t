@@ -80,6 +80,10 @@ $mq->send_many( 1 .. 100 );
 $_->hang for @backends;
 like death_of( sub { $mq->recv_wait(0) } ), qr/\Acache[ ]error/x, q{a backend's failure is no miss};
 $_->resume for @backends;
-warnings_of sub { is_deeply drain($mq), [ 1 .. 100 ], 'and loses nothing' };
+
+# A claim that the backend carries out late makes its message late too.
+my @received;
+warnings_of sub { push @received, $mq->recv_wait(10) // last for 1 .. 100 };
+is_deeply [ sort { $a <=> $b } @received, @{ drain($mq) } ], [ 1 .. 100 ], 'and loses nothing';
 
 done_testing;
