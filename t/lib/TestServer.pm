@@ -202,8 +202,10 @@ sub expiries {
     my $socket = $self->_connect // croak "connect: $!";
     print {$socket} "lru_crawler metadump hash\r\n";
     my ( %expiry, $line );
-    while ( ( $line = readline $socket ) =~ /\Akey=(\S+)[ ]exp=(\S+)/x ) {
-        my ( $key, $time ) = ( $1, $2 );
+
+    # Newer servers begin with OK.
+    while ( ( $line = readline $socket ) =~ /\A(?:OK|key=)/x ) {
+        my ( $key, $time ) = $line =~ /\Akey=(\S+)[ ]exp=(\S+)/x or next;
         $expiry{ $key =~ s/%(..)/chr hex $1/egrx } = $time;
     }
     return $line =~ /\AEND/x ? \%expiry : $line =~ /\ABUSY/x ? $self->expiries : croak $line;
