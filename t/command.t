@@ -14,7 +14,7 @@ my $server = memcached_or_skip();
 local $ENV{MEMQUEUE_SERVERS} = $server->address;
 my $mq = MemQueue->new('q');
 
-my @VERBS = qw(send recv lock length stats peek failures retry move clear delete);
+my @VERBS = qw(send recv work lock length stats peek failures retry move clear delete);
 
 # The least that makes a verb's command line whole.
 my %TAIL_OF = ( lock => ['true'], move => [qw(--to /elsewhere)], send => ['x'] );
@@ -114,6 +114,8 @@ subtest 'misuse' => sub {
         'lock l'                        => 'lock needs a command',
         'move q'                        => 'move needs --to',
         'send q --delay soon'           => '--delay must be',
+        'work q --timeout 0 -- true'    => '--timeout must be',
+        'lock --hold 2592000 l true'    => '--hold must be a number of seconds up to 2591998',
         'lock l --'                     => 'lock needs a command',
         'lock --ttl 0 l true'           => '--ttl must be',
         'lock --hold -1 l true'         => '--hold must be',

@@ -16,6 +16,7 @@ my %MODULE_OF = (
     lock => 'Lock',
     recv => 'Recv',
     send => 'Send',
+    work => 'Work',
     map { $_ => 'Operate' } qw(clear delete failures length move peek retry stats),
 );
 

@@ -67,6 +67,11 @@ sub pid    { my ($self) = @_; return $self->{pid} }
 sub signal { my ( $self, $signal ) = @_; return kill $signal, $self->{pid} }
 sub type   { my ( $self, $text )   = @_; return syswrite $self->{input}, $text }
 
+sub has_complained {
+    my ($self) = @_;
+    return -s "$self->{errors}";
+}
+
 sub has_output {
     my ( $self, $seconds ) = @_;
     return scalar IO::Select->new( $self->{output} )->can_read( $seconds // $PATIENCE );

@@ -6,16 +6,21 @@ use warnings;
 
 our $VERSION = '1.00';
 
-my $INFINITY  = 9**9**9;
+# What the library takes as a ttl or a delay: just under 30 days.
+my $LONGEST = 2_591_998;
+
 my $NO_DASHES = 'work needs -- and a command after its queues';
 
 # What each option's value must be: in words, and as a test.
-my $COUNT  = [ 'a whole number above 0',      sub { /\A\d{1,15}\z/ax && $_ > 0 } ];
-my $STATUS = [ 'a number from 0 to 255',      sub { /\A\d+\z/ax      && $_ <= 255 } ];
-my $WAIT   = [ 'a number of seconds, or inf', sub { /\Ainf(?:inity)?\z/ix || _is_time($_) } ];
-my $TIME   = [ 'a number of seconds',         sub { _is_time($_) } ];
-my $SPAN   = [ 'a number of seconds above 0', sub { _is_time($_) && $_ > 0 } ];
-my $TEXT   = [ 'text',                        sub { 1 } ];
+my $COUNT  = [ 'a whole number above 0', sub { /\A\d{1,15}\z/ax && $_ > 0 } ];
+my $STATUS = [ 'a number from 0 to 255', sub { /\A\d+\z/ax      && $_ <= 255 } ];
+my $WAIT = [ 'a number of seconds, or inf',        sub { /\Ainf(?:inity)?\z/ix || _is_time($_) } ];
+my $TIME = [ "a number of seconds up to $LONGEST", sub { _is_time($_) && $_ <= $LONGEST } ];
+my $SPAN = [
+    "a number of seconds above 0, up to $LONGEST",
+    sub { _is_time($_) && $_ > 0 && $_ <= $LONGEST }
+];
+my $TEXT = [ 'text', sub { 1 } ];
 
 my @FLAGS    = qw(help|h json null|0 packed version);
 my %VALUE_OF = (
@@ -41,6 +46,7 @@ my %OPTIONS_OF = (
     retry    => ['max'],
     send     => [qw(delay null packed)],
     stats    => ['json'],
+    work     => [qw(max-attempts max-idle max-jobs retry-delay timeout ttl)],
 );
 
 sub parse {
@@ -59,7 +65,9 @@ sub parse {
 # at --, or at the first word of the command that `lock` is to run.
 sub _scan {
     my (@arguments) = @_;
-    return ( {}, \@arguments, [] ) if !grep { /\A-/x } @arguments;    # saves a third of a short run
+
+    # Loading the parser would be a third of a short run.
+    return ( {}, \@arguments, [] ) if !grep { /\A-/x } @arguments;
     require Getopt::Long;
     my $has_dashes = grep { $_ eq '--' } @arguments;
     my ( %options, @words, $problem );
@@ -99,7 +107,7 @@ sub _check_options {
 
 sub _is_time {
     my ($text) = @_;
-    return $text =~ /\A(?:\d+[.]?\d*|[.]\d+)(?:e[-+]?\d+)?\z/aix && $text < $INFINITY;
+    return $text =~ /\A(?:\d+[.]?\d*|[.]\d+)(?:e[-+]?\d+)?\z/aix;
 }
 
 sub _operands {

@@ -94,6 +94,8 @@ written counts as read.
 
 =head2 new
 
+    my $output = MemQueue::Command::Output->new;
+
 =head2 await_reader
 
 Waits until all that was written has been read. False if the output closes, or is interrupted, first.
