@@ -65,8 +65,7 @@ subtest 'output that fails' => sub {
 };
 
 subtest 'a signal' => sub {
-    my $items = $server->statistic('curr_items');
-    my @sent  = map { $_ . 'x' x 100 } 1 .. 2000;
+    my @sent = map { $_ . 'x' x 100 } 1 .. 2000;
     $mq->send_many(@sent);
     my $recv = start(qw(recv q));
     my @read = map { $recv->line } 1 .. 20;
@@ -74,7 +73,13 @@ subtest 'a signal' => sub {
     my ( $status, $rest ) = @{ $recv->finish };
     is $status, 128 + SIGUSR1, 'ends it';
     accounts_for \@sent, [ @read, split /^/x, $rest ], 'and loses nothing';
-    ok eventually( sub { $server->statistic('curr_items') <= $items } ), 'nor leaves anything';
+    $mq->length;    # sends this process's own deletes
+    ok eventually(
+        sub {
+            !grep { /\AMEMQUEUE_q\d/x } keys %{ $server->expiries };
+        }
+        ),
+        'nor leaves anything';
 };
 
 subtest 'a reader that stops' => sub {
