@@ -43,10 +43,7 @@ call(mqx_queue *self, SV *message, ...)
 SV *
 stats(mqx_queue *self)
   CODE:
-    HV *stats = mqx_stats(aTHX_ self);
-    const uint64_t jobs = mqx_count_jobs(aTHX_ self);
-    (void)hv_stores(stats, "reserved", newSVuv((UV)jobs));
-    RETVAL = newRV_inc((SV *)stats);
+    RETVAL = newRV_inc((SV *)mqx_stats_with_jobs(aTHX_ self));
   OUTPUT:
     RETVAL
 

@@ -4,7 +4,8 @@
 
 #include "queue.h"
 
-uint64_t mqx_count_jobs(pTHX_ mqx_queue *self);
+/* A mortal hash. */
+HV *mqx_stats_with_jobs(pTHX_ mqx_queue *self);
 
 /* Also those that were reserved from the queue's failed queue. */
 void mqx_delete_jobs(pTHX_ mqx_queue *self);

@@ -88,10 +88,10 @@ AV *mqx_failures(pTHX_ mqx_queue *self, uint64_t max) {
     return entries;
 }
 
-HV *mqx_stats(pTHX_ mqx_queue *self) {
+HV *mqx_stats(pTHX_ mqx_queue *self, const mq_rider *rider) {
     mq_status status = MQ_OK;
     mq_queue_stats stats;
-    MQX_AWAIT(&self->handle, status, NULL, mq_queue_read_stats(self->queue, &stats));
+    MQX_AWAIT(&self->handle, status, NULL, mq_queue_read_stats(self->queue, rider, &stats));
     mqx_check(aTHX_ & self->handle, status);
     HV *hash = (HV *)sv_2mortal((SV *)newHV());
     (void)hv_stores(hash, "length", newSVuv((UV)stats.length));

@@ -12,7 +12,7 @@ AV *mqx_peek(pTHX_ mqx_queue *self, uint64_t max);
 AV *mqx_failures(pTHX_ mqx_queue *self, uint64_t max);
 
 /* A mortal hash of the counts that are not about jobs. */
-HV *mqx_stats(pTHX_ mqx_queue *self);
+HV *mqx_stats(pTHX_ mqx_queue *self, const mq_rider *rider);
 
 /* Returns how many messages it has moved, or dropped if `target` is NULL. */
 uint64_t mqx_move(pTHX_ mqx_queue *self, mqx_queue *target, uint64_t max);

@@ -16,6 +16,8 @@ enum { SEARCH_MOST = 1 << 16 };
 struct mq_census {
     mq_ledger ledger; /* a copy that is never stored; its entries end up sorted by slot */
     mq_census_aim aim;
+    mq_bounds bounds;
+    bool was_asked;
     bool is_loaded;
 
     /* The slots are gone over in order. These are the next entry and slot, and the last slots that
@@ -47,15 +49,25 @@ void mq_census_free(mq_census *census) {
     free(census);
 }
 
-static mq_status read_ledger(mq_ledger *ledger, mq_bounds *bounds) {
+void mq_census_ask(void *census) {
+    mq_census *self = census;
+    self->was_asked = true;
+    mq_bounds_ask(self->ledger.keys, &self->bounds);
+    mq_schedule_ask(&self->ledger.schedule);
+}
+
+static mq_status read_ledger(mq_census *census) {
+    mq_schedule *schedule = &census->ledger.schedule;
     mq_status status = MQ_OK;
     for (int tries = 0; tries < READ_TRIES; tries++) {
         size_t count = 0;
-        mq_bounds_ask(ledger->keys, bounds);
-        status = mq_schedule_read(&ledger->schedule);
+        if (tries > 0 || !census->was_asked) {
+            mq_census_ask(census);
+            status = mq_fetch(schedule->cluster);
+        }
         if (status == MQ_OK)
-            status = mq_schedule_load(&ledger->schedule, MQ_NEVER, SIZE_MAX, &count);
-        if (status != MQ_OK || ledger->schedule.lost == 0)
+            status = mq_schedule_load(schedule, MQ_NEVER, SIZE_MAX, &count);
+        if (status != MQ_OK || schedule->lost == 0)
             break;
     }
     return status;
@@ -110,10 +122,9 @@ static mq_range slots_of(const mq_census *census, const mq_entry *entry, uint64_
 static mq_status load(mq_census *census) {
     mq_ledger *ledger = &census->ledger;
     mq_buffer *entries = &ledger->schedule.entries;
-    mq_bounds bounds;
     mq_position position;
-    mq_status status = read_ledger(ledger, &bounds);
-    const bool is_lost = !ledger->schedule.exists && bounds.tickets.count > 0;
+    mq_status status = read_ledger(census);
+    const bool is_lost = !ledger->schedule.exists && census->bounds.tickets.count > 0;
     if (status != MQ_OK || (entries->length == 0 && !is_lost && ledger->schedule.lost == 0))
         return status;
     ledger->now = mq_clock_guess(&ledger->schedule.clock);
@@ -123,7 +134,7 @@ static mq_status load(mq_census *census) {
     if (status != MQ_OK)
         return status;
     if (is_lost)
-        mq_ledger_add_searches(ledger, &bounds, position);
+        mq_ledger_add_searches(ledger, &census->bounds, position);
     mq_ledger_search_lost_pages(ledger);
 
     const uint64_t top = mq_max(position.tail, ledger->schedule.notes[MQ_HIGHEST_JOB]);

@@ -300,18 +300,20 @@ mq_status mq_queue_length(mq_queue *queue, uint64_t *length) {
 
 typedef struct {
     const mq_keys *keys;
+    const mq_rider *rider;
     mq_counters seen;
 } failed_counters;
 
 static void ask_failed_counters(void *context) {
     failed_counters *failed = context;
     mq_counters_ask(failed->keys, &failed->seen);
+    mq_rider_ask(failed->rider);
 }
 
-mq_status mq_queue_read_stats(mq_queue *queue, mq_queue_stats *stats) {
-    failed_counters failed = {.keys = &queue->failed.keys};
-    const mq_rider rider = {ask_failed_counters, &failed};
-    extras read = {.rider = queue->keys.of_failed_queue ? NULL : &rider};
+mq_status mq_queue_read_stats(mq_queue *queue, const mq_rider *rider, mq_queue_stats *stats) {
+    failed_counters failed = {.keys = &queue->failed.keys, .rider = rider};
+    const mq_rider with_failed = {ask_failed_counters, &failed};
+    extras read = {.rider = queue->keys.of_failed_queue ? rider : &with_failed};
     const mq_status status = look_thoroughly(queue, &read);
     *stats = (mq_queue_stats){.length = mq_view_backlog(&queue->view),
                               .skipped = read.skipped.value,

@@ -128,7 +128,7 @@ typedef struct {
 /* Both create the queue if it is not there, and first bring in the delayed messages that are due.
  */
 mq_status mq_queue_length(mq_queue *queue, uint64_t *length);
-mq_status mq_queue_read_stats(mq_queue *queue, mq_queue_stats *stats);
+mq_status mq_queue_read_stats(mq_queue *queue, const mq_rider *rider, mq_queue_stats *stats);
 
 /* Each shows a few more messages, and returns MQ_NONE at the end. */
 mq_status mq_queue_peek(mq_queue *queue, mq_peek *peek);
