@@ -14,7 +14,7 @@ use MemQueue::Settings;
 use MemQueue::Worker;
 use XSLoader;
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 XSLoader::load( __PACKAGE__, $VERSION );
 
@@ -83,71 +83,35 @@ MemQueue - Message queue, job queue and locks on memcached
     use MemQueue;
 
     my $mq = MemQueue->new( 'mail', '127.0.0.1:11211' );
-    $mq->send( { to => 'ops', text => 'disk full' } );
 
-    while ( my $message = $mq->recv_wait(0.5) ) {
-        print "$message->{text}\n";
+    # Messages: each goes to one receiver
+    $mq->send( { to => 'ops', text => 'disk full' } );
+    while ( defined( my $message = $mq->recv_wait(0.5) ) ) {
+        print "got a message\n";
     }
+
+    # Jobs: each comes again until a worker has finished it
+    $mq->send('now');
+    $mq->send( 'in an hour', delay => 3600 );
+    $mq->work( sub { my ($job) = @_; print $job->body, "\n" }, max_idle => 0.5 );
+
+    # Locks: each is held to the end of its scope
+    my $lock = $mq->lock( 'reindex', wait => 5 ) or die "busy\n";
 
 =head1 DESCRIPTION
 
-A first-in, first-out queue that any number of processes share through memcached. It replaces the
-pure-Perl MemQueue of 2009: it has that module's calls and keys, so old and new processes can share
-a live queue. It adds batches, waiting, L<jobs|MemQueue::Job> that survive their worker,
-L<locks|MemQueue::Lock>, L<guarded cells|MemQueue::Cell> and the L<memqueue> command.
+MemQueue is a first-in, first-out queue that any number of processes share through memcached. It
+replaces the pure-Perl MemQueue of 2009. It has that module's calls and keys, so old and new
+processes can share a live queue.
 
-Times are in seconds and may be fractional. An object goes on working in a forked child or a new
-thread, with connections of its own.
+This page is the reference. L<MemQueue::Guide> has recipes, and L<memqueue> is the command.
 
-=head2 The promise
+There are two ways to take a message. L</RECEIVING> is the faster: the message is gone once you have
+it. With L</JOBS>, it stays on the server until you are done, and so survives your process.
 
-A message whose C<send> returned true is delivered exactly once, and each sender's messages in
-order, unless the server itself loses it or a receiver dies while taking it. What the server loses
-is counted and warned of, and the queue goes on. The limits:
+Times are in seconds and may be fractional. Objects go on working in a forked child or a new thread.
 
-=over
-
-=item *
-
-memcached evicts when it is full, unless it runs with C<-M>, and forgets everything when it
-restarts, unless it runs with C<-e>. Evicted messages are counted in C<skipped>. A queue that is
-lost whole is warned of, but cannot be counted.
-
-=item *
-
-A receiver whose server hangs, or whose connection breaks, just as it claims messages has in effect
-died while taking them. If it can prove that the claim was its own, it delivers them after all. If
-not, it warns that they may be lost. Use L</reserve> where no message may be lost to a receiver.
-
-=item *
-
-Receivers wait half a second for a sender that is halfway. A slower sender notices and sends again,
-which can reorder a batch. A message that always takes longer to upload cannot be sent to a waiting
-receiver. A 2009 sender that is so slow loses its message, and 2009 receivers lose messages as they
-always did.
-
-=item *
-
-A receiver's last message is deleted with its next request. If the tail counter alone is lost before
-that, the message can be delivered again.
-
-=back
-
-=head2 Errors and warnings
-
-When a server cannot be reached, L</recv> says C<"empty"> and L</length> says -1, so that old
-polling loops survive; both set L</error> and warn once per outage. Every other method dies with a
-text that starts C<cache error> and names the server and the cause. Keys never move to another
-server, and the first call after the server is back works.
-
-Warnings are on by default. C<no warnings 'MemQueue'> turns them off.
-
-Signal handlers run while a method waits, and one that dies loses no message: the next call returns
-it, or it goes to the back of the queue when the object is destroyed. If the server is full or down
-by then, the loss is reported on standard error. Signals are held back during a request, and for up
-to half a second while a claimed message is halfway.
-
-=head1 CONSTRUCTOR
+=head1 OPENING A QUEUE
 
 =head2 new
 
@@ -155,126 +119,147 @@ to half a second while a claimed message is halfway.
     $mq = MemQueue->new( 'mail', '127.0.0.1:11211', { namespace => 'shop:' } );
     $mq = MemQueue->new( 'mail', [ [ '127.0.0.1:11211', 2 ] ], select_timeout => 0.5 );
 
-Creates the queue if it is not there. Dies if the name or a server cannot work, but not because a
-server is down.
+Creates the queue if it is not there. Dies of a bad name, address or option, but not because a
+server is down. It is cheap enough for every web request, since the objects of a thread share their
+connections.
 
 The name has up to 236 bytes, less the namespace, and no space or control character. Characters
-count as their UTF-8. A name of more than 225 bytes leaves little room for message numbers, which
-then start at 1: its keys can collide with those of a name that only adds digits, and at 236 bytes
-the queue ends after 99,999 messages.
+count as their UTF-8.
 
-A server is C<host:port>, C<host>, C<[ipv6]:port> or C</path/to/socket>. Give them as a list or in
-one array, which may hold C<[server, weight]> pairs. With none, they come from C<MEMQUEUE_SERVERS>,
-separated by commas, else C<127.0.0.1:11211>. All users of a queue need the same list in the same
-order.
+A server is C<host:port>, C<host>, C<[ipv6]:port> or C</path/to/socket>. Give several as a list or
+in one array, which may hold C<[server, weight]> pairs. The default is the comma-separated
+C<MEMQUEUE_SERVERS>, else C<127.0.0.1:11211>. All users of a queue need the same servers, order and
+weights; see L<MemQueue::Guide/Changing the list of servers>.
 
-Options go in a final hash, where an unknown name dies, or in pairs after the servers, where it
-warns.
+Options go in a final hash, or in pairs after the servers. An unknown name dies in the hash, and
+warns in the pairs.
+
+=head2 Options for the connection
 
 =over
-
-=item compress_threshold
-
-Gzips messages of at least this many bytes, if that saves over a fifth. Off by default.
-
-=item connect_timeout, select_timeout
-
-How long to wait for a connection (0.25) and for each part of a reply (1). Looking up a host name
-has no timeout.
-
-=item max_attempts
-
-How often a job is handed out before it goes to the L</failed_queue> (5).
-
-=item max_messages
-
-Refuses to send while L</length> is this high. Senders that race can each pass it by one call.
 
 =item namespace
 
 A prefix for every key, of up to 200 bytes.
 
+=item username, password
+
+The login for a server that runs with C<-Y> or C<-S> (SASL). The defaults are C<MEMQUEUE_USERNAME>
+and C<MEMQUEUE_PASSWORD>. An empty C<username> means no login.
+
+=item connect_timeout, select_timeout
+
+How long to wait for a connection (default 0.25), and for each part of a reply (default 1). Looking
+up a host name has no timeout.
+
 =item readonly
 
-Writes nothing. Sending, and receiving from a queue that is not empty, die.
+Writes nothing. Sending dies, and so does receiving from a queue that is not empty.
 
-=item ttl
+=item servers
 
-The default for this object's locks and cells (30).
-
-=item utf8
-
-True by default: a character string comes back as the same characters. If false, as its UTF-8 bytes.
+Replaces the list of servers.
 
 =back
 
-C<servers> replaces the list. C<cb_connect_fail>, C<compress_enable>, C<debug>, C<no_rehash>,
-C<parser_class>, C<pref_ip> and C<stat_callback> are accepted and do nothing.
+=head2 Options for messages
 
-The object is a hash whose C<name>, C<head> and C<tail> are its keys on the server, read at every
-call. Subclasses can add fields and override methods; L</recv> asks an overridden L</length> first.
-A copy of the hash is not a queue.
+=over
 
-=head1 METHODS
+=item serializer
 
-=head2 cell
+How a message becomes bytes. By default a string is stored as it is, and a reference by L<Storable>.
+Storable can create any object, so you must trust whoever can write to the server.
 
-    my $hits = $mq->cell('hits');
+With C<'json'>, every message is JSON text, which other languages can share. Storable is then never
+run. With C<[ \&encode, \&decode ]>, every message goes through your two subs. Either also applies
+to the results of L</call> and to cells. All users of a queue need the same serializer.
 
-A L<MemQueue::Cell> on this queue's connections.
+=item utf8
 
-=head2 clear
+True by default: a character string comes back as the same characters. If false, it comes back as
+its UTF-8 bytes.
 
-    my $dropped = $mq->clear;
+=item compress_threshold
 
-Deletes the waiting messages, but not reserved jobs, and returns how many.
+Gzips messages of at least this many bytes, if that saves over a fifth. Off by default, and with the
+C<'json'> serializer. A message of more than 64 MB is never compressed or inflated.
 
-=head2 error
+=item packed
 
-    $mq->send('hello') or print $mq->error, "\n";
+Lets L</send_many> store many small messages in one item, which is faster and takes less memory.
+Only senders need the option. It is off by default because receivers from before release 1.10 cannot
+read such items. It helps most with batches of 16 or more that L</recv_many> takes whole.
 
-Why the last call failed, else undef.
+=item max_messages
 
-=head2 failed_queue
+Refuses to send while L</length> is this high. A send with a C<delay> counts the delayed messages
+too. Senders that race can each pass the limit by one call.
 
-    $mq->send_many( $mq->failed_queue->recv_many(100) );
+=back
 
-The queue of jobs that used up their attempts, and of messages that could not be decoded. The latter
-are there as plain bytes. A failed queue is its own failed queue.
+=head2 Options for jobs and locks
 
-=head2 length
+=over
 
-    my $waiting = $mq->length;
+=item max_attempts
 
-How many messages are waiting; -1 if the server cannot be reached. It includes those that are
-halfway, and any places left empty by eviction or a refusal until a receiver has passed them.
+How often this object hands out a job before moving it to the failed queue (default 5).
 
-=head2 lock
+=item ttl, limit, renew
 
-    if ( my $lock = $mq->lock( 'reindex', ttl => 60, wait => 5 ) ) {
-        print "reindexing\n";
-    }
+The defaults for this object's locks; see L<MemQueue::Lock/new>. They do not apply to jobs.
 
-A held L<MemQueue::Lock> on this queue's connections, or undef if it is still busy after C<wait>.
-Without C<wait> it waits for ever. The lock's name does not depend on the queue's. Dies in void
-context, where the lock would be released at once.
+=back
 
-=head2 peek
+=head1 SENDING
 
-    my @next = $mq->peek(10);
+=head2 send
 
-Up to so many (default 1) of the next messages, which stay in the queue.
+    $mq->send('any string');
+    $mq->send( { or => ['a reference'] } );
+    $mq->send( 'in ten minutes', delay => 600 );
 
-=head2 PREFIX
+Returns 1 once the server holds the message. For undef it sends nothing and returns nothing.
 
-The constant C<MEMQUEUE_>, with which a queue's keys begin. Overriding it has no effect.
+A message is refused if it is too large for the server (1 MB by default), or if the server or the
+queue is full. C<send> then returns false and sets L</error>. In void context it dies instead.
 
-=head2 recv
+With C<delay>, the message joins the back of the queue after that time, which must be under 30 days.
+It is never early. While a receiver or worker waits, it is at most 1.5 seconds late. There is no
+daemon: the queue's own clients bring it in.
 
-    my $message = $mq->recv;
+=head2 send_many
 
-The next message, or the string C<"empty">; never undef. It may pause for a sender that is halfway.
-Messages are tainted. One that cannot be decoded goes to the L</failed_queue>, with a warning.
+    my $count = $mq->send_many( 1 .. 1000 );
+
+Sends the messages in order, in few round trips, and returns their number. Every argument is a
+message, so there is no C<delay>. If one is undef or cannot be encoded, it dies and sends none. If
+one is not stored, it dies and leaves the rest in L</unsent>.
+
+=head2 unsent
+
+    my @left = eval { $mq->send_many( 1 .. 1000 ); 1 } ? () : $mq->unsent;
+
+The messages that the last L</send_many> is not known to have stored. After a refusal, sending just
+these doubles nothing. It can change the order, as a server that is filling up may refuse one
+message and take a later one.
+
+=head1 RECEIVING
+
+A received message is tainted. One that cannot be decoded goes to the L<failed queue|/FAILURES>,
+with a warning.
+
+=head2 recv_wait
+
+    my $message = $mq->recv_wait(0.5);
+
+The next message, or undef after that time. 0 tries once, and no argument waits for ever. Test the
+result with C<defined>, as C<0> and the empty string are messages too.
+
+Waiting is polling: rapid just after a message, and about 80 times a second when idle. A call can
+take up to a second longer than you asked, to get past a dead sender or to recover from a lost
+reply.
 
 =head2 recv_many
 
@@ -283,13 +268,34 @@ Messages are tainted. One that cannot be decoded goes to the L</failed_queue>, w
 Up to so many messages, in order, or the empty list. C<wait> (default 0) is how long to wait for the
 first.
 
-=head2 recv_wait
+=head2 recv
 
-    my $message = $mq->recv_wait(0.5);
+    my $message = $mq->recv;
 
-The next message, or undef after that time. 0 tries once, and no argument waits for ever. Waiting is
-polling: rapid just after a message, and about 80 times a second when idle. A receive outlasts its
-time, by up to half a second, only to get past a dead sender to later messages.
+The next message, or the string C<"empty">; never undef. This is the call of the 2009 module. It
+cannot tell an empty queue from the message C<"empty">, so prefer C<recv_wait(0)> in new code.
+
+=head1 JOBS
+
+Any message can be taken as a L<MemQueue::Job>. Its sender need not know.
+
+=head2 work
+
+    my $runs = $mq->work( sub { my ($job) = @_; print $job->body, "\n" }, max_idle => 0.5 );
+    MemQueue->work( [ map { MemQueue->new($_) } qw(urgent bulk) ], sub { }, max_idle => 0.5 );
+
+Calls the sub for one job after another, until TERM or INT. A job is done when the sub returns, and
+is retried when the sub dies. Given several queues, it always takes from the first that has a job.
+L<MemQueue::Worker> has the rest, with the options C<ttl>, C<timeout>, C<retry_delay>, C<max_jobs>
+and C<max_idle>.
+
+=head2 call
+
+    my $sum = MemQueue->new('sums')->call( [ 1, 2 ], wait => 5 );
+
+Sends a job, waits for a worker, and returns what the worker's sub returned. C<wait> is required.
+Dies with the reason if the job fails for good. Dies too when C<wait> runs out; the job may then
+still run.
 
 =head2 reserve
 
@@ -298,134 +304,234 @@ time, by up to half a second, only to get past a dead sender to later messages.
         $job->done;
     }
 
-The next message as a L<MemQueue::Job>, or undef if there is none within C<wait> (default 0). Unless
-it is done within C<ttl> (default 60), it is handed out again.
+The next job, or undef if there is none within C<wait> (default 0). Unless it is done within C<ttl>
+(default 60), it is handed out again. Use it where L</work> cannot own the loop.
 
-=head2 send
+=head2 reserve_many
 
-    $mq->send('any string');
-    $mq->send( { or => ['a reference'] } );
+    my @jobs = $mq->reserve_many( 100, wait => 0.5, ttl => 30 );
 
-Returns 1 once the server holds the message, and nothing for undef. References travel by
-L<Storable>, so whoever can write to the server must be trusted.
+Up to so many jobs, or the empty list. The C<ttl> of all of them starts now.
 
-A message that is too large for the server (1 MB by default), or that finds the server or the queue
-full, is refused: C<send> returns false and sets L</error>, or dies in void context. After a C<cache
-error> the message may have been sent or not.
+=head2 done_many
 
-=head2 send_many
+    my $count = $mq->done_many( $mq->reserve_many(100) );
 
-    my $count = $mq->send_many( 1 .. 1000 );
+Finishes the jobs in few round trips. Returns how many were still ours.
 
-Sends messages in order, pipelined, and returns their number. All are encoded before any is sent. It
-dies on undef, and if any is not stored.
+=head1 FAILURES
+
+Each queue has a failed queue. It gets the jobs that were given up, and the messages that could not
+be decoded. They stay there until you retry or clear them.
+
+=head2 failures
+
+    print "job $_->{id}: $_->{error}\n" for $mq->failures(10);
+
+The oldest entries, up to so many (default: all), which stay where they are. Each is a hash of
+C<id>, C<body>, C<error>, C<attempts> and C<time> (a Unix time). An C<error> is cut at 8 KB. A
+C<body> that cannot be decoded comes as its bytes.
+
+=head2 retry_failed
+
+    my $count = $mq->retry_failed;
+
+Moves the entries, or the oldest so many, back to the queue, as L</move_to> does. Returns how many.
+Their attempts start again.
+
+=head2 failed_queue
+
+    my $dropped = $mq->failed_queue->clear;
+
+The failed queue as a MemQueue object, whose messages are the bodies. A failed queue is its own
+failed queue.
+
+=head1 LOOKING AT A QUEUE
+
+=head2 length
+
+    my $waiting = $mq->length;
+
+How many messages are waiting, or -1 if the server cannot be reached. It counts positions. So a
+message that is being sent counts, and one that was refused or evicted counts until a receiver has
+passed it.
+
+=head2 peek
+
+    my @next = $mq->peek(10);
+
+Up to so many (default 1) of the next messages, which stay in the queue.
 
 =head2 stats
 
     my $stats = $mq->stats;
 
-A hash that is the same for every process:
+A hash of counts, which are the same for every process:
 
 =over
 
 =item length
 
-Messages waiting.
+Messages that are waiting.
+
+=item delayed
+
+Messages that were sent with a C<delay>, and are not in the queue yet.
 
 =item reserved
 
-Jobs that have been handed out and are not finished, those waiting for a retry included.
+Jobs that have been handed out and are not finished, including those that wait for a retry.
 
 =item failed
 
-The length of the L</failed_queue>.
+Entries of the failed queue.
 
 =item skipped
 
-Positions given up so far, because the message was evicted or its sender stalled or died.
+Positions given up so far, because the server lost the message, or its sender stalled or died.
 
 =back
 
-=head2 unsent
+=head1 MOVING AND DELETING
 
-    my @later = eval { $mq->send_many( 1 .. 1000 ) } ? () : $mq->unsent;
+=head2 move_to
 
-After a L</send_many> that died, the messages not known to be stored. After a refusal, sending just
-these makes no duplicates. A server that fills up during a batch may take some messages after
-refusing an earlier one.
+    my $count = $mq->move_to( MemQueue->new('archive'), 1000 );
 
-=head2 work
+Moves the waiting messages, or the first so many, to the back of any other queue. Returns how many.
+They go as they are stored, without being decoded. Reserved jobs and delayed messages stay behind.
 
-    my $runs = $mq->work( sub { print $_[0]->body, "\n" }, max_idle => 0.5 );
+Each message is stored there before it is removed here. So a mover that is killed loses none, but
+may double some. At a refusal it dies, and loses none.
 
-Reserves jobs and passes each to the sub. A job is done when the sub returns. When the sub dies,
-C<work> warns and retries the job after C<retry_delay> (default 1), doubled for each attempt up to
-an hour. C<ttl> is as for L</reserve>. It rides out outages. It ends after the current job on TERM
-or INT, or after C<max_idle> without a job, and returns how many it ran.
+Stop this queue's receivers first. If the mover meets one, it warns that up to 128 messages may
+arrive twice. From then on it takes each message first, as a receiver does.
 
-=head1 SWITCHING FROM THE 2009 MODULE
+=head2 clear
 
-Install this one in its place. Queues keep their messages, and processes can be switched one at a
-time. Switch the receivers first: it is the old receivers that lose messages.
+    my $dropped = $mq->clear;
+
+Deletes the waiting messages, and returns how many. Reserved jobs and delayed messages stay.
+
+=head2 delete_queue
+
+    $mq->delete_queue;
+
+Deletes the queue, with its jobs and its delayed and failed messages. Stop its users first.
+
+=head1 LOCKS AND CELLS
+
+These use the queue's servers and options. Their names do not depend on the queue's.
+
+=head2 lock
+
+    if ( my $lock = $mq->lock( 'reindex', wait => 5, renew => 1 ) ) {
+        print "reindexing\n";
+    }
+
+A held L<MemQueue::Lock>, or undef if it is still busy after C<wait>. Without C<wait> it waits for
+ever. It also takes the lock's options C<ttl>, C<limit> and C<renew>. Dies in void context, where
+the lock would be released at once.
+
+=head2 cell
+
+    my $hits = $mq->cell('hits')->update( sub { my ($old) = @_; ( $old // 0 ) + 1 } );
+
+A L<MemQueue::Cell>: one key that several processes can update safely.
+
+=head1 ERRORS
+
+When a server cannot be reached, a method dies with a text that starts C<cache error> and names the
+server and the cause. A message that was being sent may then have been stored or not. Keys never
+move to another server, and the first call after the server is back works.
+
+Three methods outlast an outage, and warn once. L</recv> says C<"empty"> and L</length> says -1, as
+old polling loops expect. L</work> waits for the server.
+
+Warnings are on by default. C<no warnings 'MemQueue'> turns them off.
+
+=head2 error
+
+    $mq->send('hello') or print $mq->error, "\n";
+
+Why the last call failed, else undef.
+
+=head2 Signals
+
+Signal handlers run while a method waits, and between its requests. They are held back during a
+request, and for up to half a second while a receiver waits for a slow sender.
+
+A handler that dies loses no message. The next call returns it, or it goes to the back of the queue
+when the object is destroyed. If the server is full or down by then, the loss is reported on
+standard error.
+
+=head1 GUARANTEES
+
+A message whose C<send> returned true is delivered exactly once, and each sender's messages in
+order. That holds when receivers race, and when requests or replies are lost or up to 30 seconds
+late. A job runs at least once, even if its worker dies.
+
+These are the exceptions.
 
 =over
 
-=item There is no C<memd>
+=item The server loses messages
 
-Make your own L<Cache::Memcached> for other keys. Drop any C<disconnect_all> after a fork.
+memcached evicts when it is full, and forgets everything when it restarts. The queue warns and goes
+on. Evicted messages are counted in C<skipped>, but a queue that is lost whole cannot be counted.
+L<MemQueue::Guide/SETTING UP THE SERVER> shows how to prevent both.
 
-=item A plain C<"host:port"> works, and no server means the default
+=item A receiver dies
 
-The original never connected unless it got an array.
+The messages that it had taken are gone. Use L</JOBS> where that matters.
 
-=item Bad names and servers die in C<new>
+=item A receiver loses a reply
 
-They used to fail later or silently. Rename a queue that has a control character in its name.
+It looks for its messages during its calls of the next minute, or when its object is destroyed.
+Beside other receivers, those messages can come out of order. Rarely, one cannot be told from a
+message that another receiver has delivered. That one goes to the failed queue, with a warning.
 
-=item C<recv> never returns undef
+=item A sender stalls
 
-It waits for a message that is halfway, and warns of one that is lost. Drop any workaround.
+Receivers wait half a second for a message that is being sent. A slower sender notices and sends
+again, which can reorder a batch. If every upload takes that long while a receiver waits, C<send>
+dies.
 
-=item Characters come back as characters
+=item A client dies while it brings in delayed messages
 
-Drop your C<decode>, or pass C<< utf8 => 0 >>. Old receivers still get UTF-8 bytes.
+Those can arrive twice, and a few seconds late.
 
-=item A refused C<send> dies in void context
+=item The 2009 module shares the queue
 
-Check its result if a message may be too large.
-
-=item Delivered messages are deleted
-
-They cannot be read again by turning the tail back.
-
-=item New queues number from the time in microseconds
-
-That keeps C<test> and C<test2> apart. A queue that the original created keeps its numbers and that
-fault, until it is drained and its head and tail keys are deleted.
-
-=item Keys stay on their server when it is down
-
-Calls fail instead. Give remaining old processes C<< no_rehash => 1 >>.
-
-=item C<length> is -1 only in an outage
-
-A flushed queue is created again, and a lost counter rebuilt, by the next call.
-
-=item C<debug>, C<stat_callback> and C<pref_ip> do nothing, and unknown options warn
-
-Remove them.
+Its receivers lose messages as they always did. Its sender loses a message if it stalls for half a
+second. Beside its receivers, ours cannot recover from a lost reply, and only warn.
 
 =back
 
-=head1 SERVERS
+=head1 SUBCLASSING
 
-memcached over TCP or a Unix socket, alone or behind twemproxy. Where only the text protocol is
-spoken, batches cost a round trip per message. The queue also works without CAS and expiry, as on
-MemcacheDB or C<memcached -C>; locks, cells and jobs die there with the reason. There is no TLS or
-login.
+The object is a hash, to which a subclass can add fields. Its C<name>, C<head> and C<tail> are its
+keys on the server, and are read at every call. A copy of the hash is not a queue.
 
-F<docs/protocol.md> in the distribution has the keys, the rules and the server settings that suit a
-queue.
+You can override any method, and L</recv> asks an overridden L</length> first. No other method calls
+an override: C<send_many>, C<call>, C<recv_wait>, C<recv_many>, C<reserve> and C<work> all pass by
+your C<send> and C<recv>. To change every message on its way, give a C<serializer> instead:
+
+    use MIME::Base64 qw(decode_base64 encode_base64);
+    use Storable qw(nfreeze thaw);
+
+    my $encode = sub { encode_base64( nfreeze( [ $_[0] ] ) ) };
+    my $decode = sub { thaw( decode_base64( $_[0] ) )->[0] };
+    my $mq     = MemQueue->new( 'wrapped', { serializer => [ $encode, $decode ] } );
+
+=head2 PREFIX
+
+The constant C<MEMQUEUE_>, with which a queue's keys begin. Overriding it has no effect.
+
+=head1 SEE ALSO
+
+L<MemQueue::Guide>, L<MemQueue::Job>, L<MemQueue::Worker>, L<MemQueue::Lock>, L<MemQueue::Cell>,
+L<memqueue>. F<docs/protocol.md> in the distribution has the keys and the rules, for other clients.
 
 =head1 COPYRIGHT AND LICENSE
 

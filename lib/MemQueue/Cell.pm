@@ -6,7 +6,7 @@ use warnings;
 
 use MemQueue ();
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 sub new {
     my ( $class, $key, @arguments ) = @_;

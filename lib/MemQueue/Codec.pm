@@ -6,7 +6,7 @@ use warnings;
 
 use MemQueue::Report;
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 our @CARP_NOT = qw(JSON::PP MemQueue::Cell);
 

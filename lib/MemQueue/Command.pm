@@ -7,7 +7,7 @@ use warnings;
 use MemQueue::Command::Common qw(answer complain);
 use MemQueue::Command::Line;
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 my $FAILURE = 2;
 

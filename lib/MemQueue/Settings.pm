@@ -6,7 +6,7 @@ use warnings;
 
 use MemQueue::Report;
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 my $DEFAULT_SERVER = '127.0.0.1:11211';
 my $LARGEST        = 2**31 - 1;

@@ -7,7 +7,7 @@ use warnings;
 use MemQueue::Report;
 use MemQueue::Settings;
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 # Seconds between tries at a server that is out of reach.
 my $OUTAGE_PAUSE = 0.1;

@@ -11,7 +11,7 @@ use MemQueue::Command::Terminal;
 use POSIX       qw(ENOENT EPERM SIGINT SIGQUIT SIG_SETMASK WIFSTOPPED WNOHANG WSTOPSIG WUNTRACED);
 use Time::HiRes qw(sleep);
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 my $KILL_AFTER = 5;       # time for a command to clean up after TERM
 my $TICK       = 0.05;    # between looks at processes whose end sends us no CHLD

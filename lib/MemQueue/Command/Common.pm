@@ -7,7 +7,7 @@ use warnings;
 use Exporter qw(import);
 use MemQueue;
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 our @EXPORT_OK = qw(
     adopt_orphans answer cause complain end_by given_options now output_state queue settings

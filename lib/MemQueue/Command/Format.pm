@@ -4,7 +4,7 @@ use 5.014;
 use strict;
 use warnings;
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 my $INFINITY      = 9**9**9;
 my $STORABLE_INTS = 2**31;     # Storable keeps an integer as a number only within this bound

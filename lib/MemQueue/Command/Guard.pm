@@ -9,7 +9,7 @@ use MemQueue::Command::Common qw(now signals_to_catch);
 use POSIX                     ();
 use Time::HiRes               qw(sleep);
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 my $TICK   = 0.02;      # between looks at a group that has been told to end
 my $NEVER  = 9**9**9;

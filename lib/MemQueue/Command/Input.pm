@@ -4,7 +4,7 @@ use 5.014;
 use strict;
 use warnings;
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 my $READ_SIZE       = 2**18;    # thousands of lines a batch, and still little memory
 my $LONGEST_MESSAGE = 2**27;    # bounds the memory for input that has no line ends

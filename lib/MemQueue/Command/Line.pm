@@ -4,7 +4,7 @@ use 5.014;
 use strict;
 use warnings;
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 # What the library takes as a ttl or a delay: just under 30 days.
 my $LONGEST = 2_591_998;

@@ -9,7 +9,7 @@ use MemQueue::Command::Child;
 use MemQueue::Command::Common qw(cause end_by given_options now settings signals_to_catch);
 use POSIX                     qw(SIGKILL);
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 my $DEFAULT_TTL     = 30;
 my $SHORTEST_TTL    = 1;      # the server counts whole seconds, so less would only be more fragile

@@ -7,7 +7,7 @@ use warnings;
 use MemQueue::Command::Common qw(answer complain queue);
 use MemQueue::Command::Format;
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 my $ALL    = 2**53;
 my %ESCAPE = ( "\t" => '\t', "\n" => '\n', "\r" => '\r', q{\\} => q{\\\\} );

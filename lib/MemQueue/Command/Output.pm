@@ -8,7 +8,7 @@ use List::Util                qw(min);
 use MemQueue::Command::Common qw(now output_state unread_output);
 use Time::HiRes               qw(sleep);
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 # No event says that a pipe has been read, so a wait for that looks again after a share of the time
 # that it has lasted: soon for a fast reader, and seldom for a slow one.

@@ -9,7 +9,7 @@ use MemQueue::Command::Common qw(end_by now queue signals_to_catch);
 use MemQueue::Command::Format;
 use MemQueue::Command::Output;
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 my $FOR_EVER   = 9**9**9;
 my $WAIT_SLICE = 0.2;       # how soon an idle wait notices that the reader has gone

@@ -7,7 +7,7 @@ use warnings;
 use MemQueue::Command::Common qw(cause given_options queue);
 use MemQueue::Command::Input;
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 sub send {
     my ( $options, $name, @messages ) = @_;

@@ -6,7 +6,7 @@ use warnings;
 
 use POSIX qw(SIGTSTP SIGTTIN SIGTTOU tcgetpgrp tcsetpgrp);
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 sub new {
     my ($class) = @_;
