@@ -29,7 +29,7 @@ sub memqueue {
     return feed( q{}, @arguments );
 }
 
-# Tests that such a result is the status 2, and one line that has the cause and no place in the code.
+# Tests that such a result is the status 2, and one line with the cause and no place in the code.
 sub fails {
     my ( $result, $cause ) = @_;
     local $Test::Builder::Level = $Test::Builder::Level + 1;    ## no critic (ProhibitPackageVars)

@@ -95,7 +95,8 @@ sub _start {
     POSIX::sigprocmask( SIG_SETMASK, $usual );
     die "cannot fork: $!\n" if !$pid;
 
-    setpgrp $pid, $pid;                                 # as the child does, since either may run first
+    # The child does this too, since either may run first.
+    setpgrp $pid, $pid;
     $self->{run}{pid} = $pid;
     return;
 }

@@ -98,7 +98,8 @@ written counts as read.
 
 =head2 await_reader
 
-Waits until all that was written has been read. False if the output closes, or is interrupted, first.
+Waits until all that was written has been read. False if the output closes, or is interrupted,
+first.
 
 =head2 await_room
 

@@ -22,7 +22,9 @@ sub is_with {
 sub pass {
     my ( $self, $from, $to ) = @_;
     return 0 if !$self->is_with($from);
-    local $SIG{TTOU} = 'IGNORE';                   # or the call would stop a process in the background
+
+    # Otherwise the call would stop a process that is in the background.
+    local $SIG{TTOU} = 'IGNORE';
     return defined tcsetpgrp( fileno $self->{device}, $to );
 }
 
