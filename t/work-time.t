@@ -80,6 +80,18 @@ for my $what ( sort keys %hangs ) {
     };
 }
 
+# An interrupted `system` leaves QUIT ignored and CHLD blocked, unless that is undone.
+case 'a timeout in system leaves signals working', [ 'timed out after 0.2 s', 'CHLD', 'QUIT' ],
+    sub {
+    my ($mq) = @_;
+    my %handled;
+    local @SIG{qw(CHLD QUIT)} = ( sub { $handled{ $_[0] } = 1 } ) x 2;
+    my $outcome = outcome( $mq, sub { system 'sleep', 3 }, timeout => 0.2 );
+    kill $_, $$ for qw(CHLD QUIT);
+    eventually sub { keys %handled == 2 };
+    return ( $outcome, sort keys %handled );
+    };
+
 case 'each job has its own time, and waiting for one uses none', [ 2, 0 ], sub {
     my ($mq) = @_;
     return ( $mq->work( sub { sleep 1.2 }, timeout => 2, max_idle => 2.2 ), $mq->stats->{failed} );

@@ -17,15 +17,23 @@ static void do_nothing(int number) {
 }
 
 /* Only a signal that has a handler ends a system call. */
-static void wake(pthread_t worker) {
+static void wake(mq_watch *watch) {
     struct sigaction action;
     sigaction(WAKE_SIGNAL, NULL, &action);
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
         action = (struct sigaction){.sa_handler = do_nothing};
         sigemptyset(&action.sa_mask);
-        sigaction(WAKE_SIGNAL, &action, NULL);
+        sigaction(WAKE_SIGNAL, &action, &watch->programs_action);
+        watch->has_set_handler = true;
     }
-    pthread_kill(worker, WAKE_SIGNAL);
+    pthread_kill(watch->worker, WAKE_SIGNAL);
+}
+
+static void remove_handler(const mq_watch *watch) {
+    struct sigaction action;
+    if (watch->has_set_handler && sigaction(WAKE_SIGNAL, NULL, &action) == 0 &&
+        action.sa_handler == do_nothing)
+        sigaction(WAKE_SIGNAL, &watch->programs_action, NULL);
 }
 
 static bool is_due(const mq_watch *watch) {
@@ -47,7 +55,7 @@ static void *run(void *context) {
             watch->cause = MQ_SIGNALLED_TWICE;
         if (is_due(watch)) {
             watch->alert(watch->context);
-            wake(watch->worker);
+            wake(watch);
         }
         mq_thread_doze(&watch->thread, &watch->mutex, mq_now() + TICK);
     }
@@ -71,6 +79,7 @@ void mq_watch_stop(mq_watch *watch) {
         return;
     mq_thread_stop(&watch->thread, &watch->mutex);
     pthread_mutex_destroy(&watch->mutex);
+    remove_handler(watch);
 }
 
 void mq_watch_begin_job(mq_watch *watch, double deadline) {

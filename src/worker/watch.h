@@ -6,6 +6,8 @@
 
 #include "base/thread.h"
 
+#include <signal.h>
+
 typedef enum { MQ_UNDISTURBED, MQ_TIMED_OUT, MQ_SIGNALLED_TWICE } mq_interruption;
 
 /* Start with all zeros and the first three fields. It must not move, nor be used after a fork. */
@@ -24,6 +26,8 @@ typedef struct {
     double deadline;
     double quiet_until;
     mq_interruption cause;
+    bool has_set_handler; /* for the signal that cuts a system call short */
+    struct sigaction programs_action;
 } mq_watch;
 
 /* Watches the calling thread. 0, or an error number. */
