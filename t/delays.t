@@ -96,7 +96,9 @@ subtest 'a server that is full of them' => sub {
     my $sent = 0;
     $sent++ while $mq->send( 'x' x 100_000, delay => 0.5 );
     like $mq->error, qr/full/x, 'refuses more';
-    is scalar( grep { defined $mq->recv_wait(10) } 1 .. $sent ), $sent, "and delivers all $sent";
+    my @got;
+    warnings_of sub { push @got, $mq->recv_wait(10) for 1 .. $sent };
+    ok eq_array( \@got, [ ( 'x' x 100_000 ) x $sent ] ), "and delivers all $sent";
 };
 
 subtest 'what is refused' => sub {

@@ -82,15 +82,16 @@ subtest 'receivers at once' => sub {
     my $name = name();
     my $mq   = MemQueue->new( $name, $server->address, { packed => 1 } );
     $mq->send_many( 1 .. 6000 );
-    my @children = map {
-        my $max = $_;
-        spawn sub {
+    my $take_all = sub {
+        my ($max) = @_;
+        return spawn sub {
             my @got;
             while ( my @batch = $mq->recv_many($max) ) { push @got, @batch }
             undef $mq;
             return \@got;
-        }
-    } 1, 7, 100, 1000;
+        };
+    };
+    my @children = map { $take_all->($_) } 1, 7, 100, 1000;
     ok eq_array( [ sort { $a <=> $b } map { @{ reap $_ } } @children ], [ 1 .. 6000 ] ),
         'get each message once';
     is items_on( $name, $server ), 0, 'and leave no pack';

@@ -6,6 +6,7 @@
 #include "queue/window.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     FORMAT = 1,
@@ -14,8 +15,10 @@ enum {
     /* One move reads about as many bytes as a sender's batch takes. */
     MOVE_BYTES = 1 << 20,
     /* An entry's `number` is random, and names the message's key. At 52 bits it is no longer than a
-     * slot's number, and does not collide. Its `detail` is the message's size. */
-    UNUSED_BITS = 12
+     * slot's number, and does not collide. Its `detail` is the message's size, without padding. */
+    UNUSED_BITS = 12,
+    /* The largest item that a server takes by default. */
+    PADDED_MAX = 1 << 20
 };
 
 /* Seconds between reads of the schedule, and so about the most by which a message is late. */
@@ -128,18 +131,37 @@ static mq_status read_bodies(move *self) {
                                                                      : status;
 }
 
-/* If delayed messages alone fill the server, no receiver can make room. Then the first must give up
- * its own key before it can have a slot. */
-static mq_status trade_places(move *self, const mq_entry *entry) {
-    mq_cluster *cluster = keys_of(self->delays)->cluster;
+static void note_cas(void *cas, uint64_t tag, const mq_item *item) {
+    (void)tag;
+    *(uint64_t *)cas = item->cas;
+}
+
+/* If delayed messages alone fill the server, no receiver can make room for their slots. But a
+ * server is full for each size of item on its own. So the first is padded to a size that still has
+ * room, which frees the place that it had. */
+static mq_status make_room(const mq_delays *delays, const mq_entry *entry, mq_item message) {
+    mq_cluster *cluster = keys_of(delays)->cluster;
     mq_key key;
-    body_key(&key, self->delays, entry);
-    mq_status status = mq_cluster_delete(cluster, &key);
-    if (!mq_failed(status))
-        status = mq_sender_send_one(self->delays->sender, &self->messages[0], &(mq_terms){0});
-    self->stored[0] = status == MQ_OK;
-    if (status != MQ_OK)
-        mq_cluster_write(cluster, MQ_SET, &key, &self->messages[0]);
+    body_key(&key, delays, entry);
+    mq_ask(cluster, &key, note_cas, &message.cas, 0);
+    mq_status status = mq_fetch(cluster);
+    if (status != MQ_OK || message.cas == 0)
+        return status == MQ_OK ? MQ_NONE : status;
+
+    mq_buffer padded = {0};
+    mq_buffer_append(&padded, message.bytes, message.length);
+    for (status = MQ_FULL; status == MQ_FULL && padded.length < PADDED_MAX;) {
+        const size_t more = padded.length / 2 + MQ_PADDING;
+        char *padding = mq_buffer_extend(&padded, more);
+        if (padded.incomplete) {
+            status = mq_fail_memory(cluster);
+            break;
+        }
+        memset(padding, ' ', more);
+        const mq_item item = {padded.bytes, padded.length, message.flags, 0, message.cas};
+        status = mq_cluster_write(cluster, MQ_CAS, &key, &item);
+    }
+    mq_buffer_free(&padded);
     return status;
 }
 
@@ -154,6 +176,8 @@ static mq_status send_bodies(move *self) {
             break;
         if (state == MQ_SLOT_KEPT) {
             self->messages[count] = mq_window_item(&self->bodies, i + 1);
+            self->messages[count].length =
+                mq_min(self->messages[count].length, self->entries[i].detail);
             places[count++] = i;
         }
     }
@@ -162,7 +186,9 @@ static mq_status send_bodies(move *self) {
     mq_status status = mq_sender_send(sender, self->messages, count, self->stored, &(mq_terms){0});
     if (status == MQ_FULL && !self->stored[0] && mq_view_look(sender->view, NULL) == MQ_OK &&
         mq_view_backlog(sender->view) == 0)
-        status = trade_places(self, &self->entries[places[0]]);
+        status = make_room(self->delays, &self->entries[places[0]], self->messages[0]) == MQ_OK
+                     ? mq_sender_send(sender, self->messages, 1, self->stored, &(mq_terms){0})
+                     : MQ_FULL;
     for (size_t i = 0; i < count; i++) {
         self->is_finished[places[i]] = self->stored[i];
         if (self->stored[i])
@@ -231,6 +257,10 @@ mq_status mq_delays_move_due(mq_delays *delays) {
     status = run_move(self);
     mq_window_release(&self->bodies);
     free(self);
+    if (mq_refused(status) && !delays->was_refused)
+        mq_report_warn(delays->sender->view->report, "delayed messages are due, and must wait: %s",
+                       mq_cluster_error(schedule->cluster));
+    delays->was_refused = mq_refused(status);
     /* Without a copy, the next try waits for the next poll. */
     if (status != MQ_OK)
         mq_buffer_clear(&schedule->entries);

@@ -10,6 +10,7 @@ typedef struct {
     mq_sender *sender;
     mq_schedule schedule;
     double polled_at;
+    bool was_refused; /* the last move found no room, and the user has been warned */
 } mq_delays;
 
 /* Neither makes a request. */
