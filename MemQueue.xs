@@ -67,7 +67,8 @@ recv_many(mqx_queue *self, SV *max, ...)
     mqx_pin(aTHX_ &max, 1);
     double wait = 0;
     MQX_OPTIONS(2, {"wait", mqx_read_wait, &wait});
-    const uint64_t count = mqx_count(aTHX_ max, "max");
+    /* A scalar has room for one message, and any more would be lost. */
+    const uint64_t count = mq_min(mqx_count(aTHX_ max, "max"), GIMME_V == G_SCALAR ? 1 : UINT64_MAX);
     const bool some = mqx_check(aTHX_ &self->handle, mqx_receive(aTHX_ self, count, wait));
     if (!some)
         XSRETURN_EMPTY;
@@ -94,7 +95,10 @@ peek(mqx_queue *self, SV *max = NULL)
 void
 failures(mqx_queue *self, SV *max = NULL)
   CODE:
-    XSRETURN(mqx_return_list(aTHX_ ax, mqx_failures(aTHX_ self, mqx_most(aTHX_ max))));
+    AV *entries = mqx_failures(aTHX_ self, mqx_most(aTHX_ max));
+    if (GIMME_V == G_SCALAR)
+        XSRETURN_IV(AvFILLp(entries) + 1);
+    XSRETURN(mqx_return_list(aTHX_ ax, entries));
 
 IV
 length(mqx_queue *self, ...)

@@ -100,6 +100,12 @@ subtest 'peek' => sub {
     is_deeply [ $mq->peek ], ['c'], 'passes over what cannot be decoded';
 };
 
+subtest 'scalar context' => sub {
+    my $mq = fresh();
+    $mq->send_many( 1 .. 3 );
+    is_deeply [ scalar $mq->recv_many(3), drain($mq) ], [ 1, [ 2, 3 ] ], 'takes only one message';
+};
+
 subtest 'a distant server' => sub {
     my $proxy = TestProxy->new($server);
     my $mq    = MemQueue->new( name(), $proxy->address );

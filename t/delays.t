@@ -104,8 +104,10 @@ subtest 'a server that is full of them' => sub {
 subtest 'what is refused' => sub {
     my $mq = MemQueue->new( name(), $server->address, { max_messages => 2 } );
     like death_of( sub { $mq->send( 'x', delay => $_ ) } ), qr/delay/x, 'a bad delay'
-        for -1, 'soon', undef;
-    is_deeply [ map { 0 + $mq->send( 'x', delay => 60 ) } 1 .. 3 ], [ 1, 1, 0 ], 'one past the cap';
+        for -1, 'soon', undef, time;
+    is_deeply [ map { 0 + $mq->send( 'x', { delay => 90 * 86_400 } ) } 1 .. 3 ], [ 1, 1, 0 ],
+        'one past the cap';
+    is $mq->length, 0, 'and those before it wait';
     like join( q{}, warnings_of sub { fresh()->send( 'x', dealy => 1 ) } ), qr/extra[ ]arguments/x,
         'another option only warns';
 

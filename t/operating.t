@@ -31,8 +31,8 @@ subtest 'failures' => sub {
     is_deeply [ @{$broken}{qw(id body)} ], [ $job->id + 1, 'junk' ], 'a broken message';
     like $broken->{error},      qr/Storable/x,    'with its cause';
     like $unexplained->{error}, qr/no[ ]reason/x, 'one that was sent there';
-    is scalar( () = $mq->failures(2) ), 2, 'a maximum';
-    is $mq->stats->{failed},            3, 'all are still there';
+    is scalar $mq->failures(2), 2, 'a maximum';
+    is $mq->stats->{failed},    3, 'all are still there';
 
     is $mq->retry_failed(1), 1, 'retry_failed';
     my $again = $mq->reserve;

@@ -5,11 +5,23 @@
 #include "report.h"
 #include "base/range.h"
 
+/* A longer delay is most likely a date. */
+enum { DELAY_MAX = 366 * 24 * 60 * 60 };
+
 /* Sets `error` beforehand, as nothing here sees the exception of a message's encoding. */
 static void expect_encoding_to_die(mqx_queue *self) {
     static const char text[] = "a message is undef or cannot be encoded";
     self->handle.status = MQ_ERROR;
     memcpy(self->handle.error, text, sizeof text);
+}
+
+/* The delay in a final hash, as `new` takes its options, if that is all that the hash has. */
+static SV *delay_in_hash(pTHX_ SV *argument) {
+    if (!SvROK(argument) || SvTYPE(SvRV(argument)) != SVt_PVHV ||
+        HvUSEDKEYS((HV *)SvRV(argument)) != 1)
+        return NULL;
+    SV **delay = hv_fetchs((HV *)SvRV(argument), "delay", 0);
+    return delay ? sv_mortalcopy(*delay) : NULL;
 }
 
 double mqx_delay_among(pTHX_ SV *const *arguments, SSize_t count) {
@@ -20,8 +32,14 @@ double mqx_delay_among(pTHX_ SV *const *arguments, SSize_t count) {
     for (SSize_t i = 2; i + 1 < count; i += 2)
         if (SvPOK(arguments[i]) && strEQ(SvPVX(arguments[i]), "delay"))
             delay = arguments[i + 1];
-    mqx_ignore_arguments(aTHX_ "send", arguments, count, delay ? 4 : 2);
-    return delay ? mqx_delay(aTHX_ delay, "delay") : 0;
+    if (count == 3)
+        delay = delay_in_hash(aTHX_ arguments[2]);
+    if (!delay || count > 4)
+        mqx_ignore_arguments(aTHX_ "send", arguments, count, 2);
+    const double seconds = delay ? mqx_wait(aTHX_ delay, "delay") : 0;
+    if (seconds > DELAY_MAX)
+        mqx_croak(aTHX_ "delay is in seconds from now, and at most %d (366 days)", DELAY_MAX);
+    return seconds;
 }
 
 mq_status mqx_send(pTHX_ mqx_queue *self, SV *message, double delay) {

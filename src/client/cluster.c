@@ -240,7 +240,7 @@ mq_status mq_fail_memory(mq_cluster *cluster) {
 
 mq_status mq_fail_without_cas(mq_cluster *cluster, const mq_key *key) {
     return mq_fail(cluster, MQ_ERROR,
-                   "cache error: %s: the server has no CAS, which locks and jobs need",
+                   "cache error: %s: the server has no CAS, which locks, jobs and delays need",
                    cluster->servers[key->server].address.label);
 }
 
