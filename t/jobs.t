@@ -206,12 +206,16 @@ subtest 'round trips' => sub {
     $mq->reserve->done;
 
     # Each second adds a few, to keep the ledger.
-    cmp_ok $proxy->round_trips( sub { $mq->done_many( $mq->reserve_many(100) ) for 1 .. 10 } ), '<',
-        10 * 3 + 25, 'three for a batch';
+    my $surplus = sub {
+        my ( $code, $start ) = ( @_, now() );
+        return $proxy->round_trips($code) - 15 - 30 * ( now() - $start );
+    };
+    cmp_ok $surplus->( sub { $mq->done_many( $mq->reserve_many(100) ) for 1 .. 10 } ), '<', 10 * 3,
+        'three for a batch';
     my $work = sub {
         $mq->work( sub { 1 }, max_idle => 0 );
     };
-    cmp_ok $proxy->round_trips($work), '<', 500 * 2 + 100, 'two at most in work';
+    cmp_ok $surplus->($work), '<', 500 * 2, 'two at most in work';
 };
 
 subtest 'work on quick jobs, which claims ahead' => sub {

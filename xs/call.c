@@ -45,7 +45,8 @@ static void fail(pTHX_ mqx_queue *self, const pending_call *call, const char *wh
     SV *text = sv_2mortal(newSVpvf("%.*s: job %" UVuf " %s%s", (int)name.length, name.bytes,
                                    (UV)call->slot, what, why));
     mqx_note(&self->handle, mq_fail(self->handle.cluster, MQ_ERROR, "%s", SvPVX(text)));
-    mqx_croak(aTHX_ "%s", SvPVX(text));
+    sv_utf8_decode(text);
+    mqx_croak(aTHX_ "%" SVf, SVfARG(text));
 }
 
 static SV *result_of(pTHX_ mqx_queue *self, const pending_call *call, answer given) {

@@ -19,9 +19,12 @@ mq_status mq_call_send(mq_queue *queue, const mq_item *message, double seconds, 
                              .expiry = (uint32_t)mq_clamp(seconds + LINGER, 0, MQ_EXPIRY_MAX)};
     mq_item call = *message;
     call.flags |= MQ_FLAG_CALL;
-    const mq_status status = mq_cluster_require_expiry(keys->cluster, &keys->tail);
-    return status == MQ_OK ? mq_queue_send_noted(queue, &call, MQ_KIND_RESULT, &waiting, slot)
-                           : status;
+    mq_status status = mq_cluster_require_expiry(keys->cluster, &keys->tail);
+    if (status == MQ_OK)
+        status = mq_queue_send_noted(queue, &call, MQ_KIND_RESULT, &waiting, slot);
+    if (status != MQ_OK)
+        *slot = 0;
+    return status;
 }
 
 typedef struct {

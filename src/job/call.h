@@ -15,7 +15,7 @@ typedef enum {
     MQ_CALL_LOST      /* the result key is gone */
 } mq_call_outcome;
 
-/* The caller's side. `seconds` is how long it will wait. */
+/* The caller's side. `seconds` is how long it will wait. `slot` is 0 after a failure. */
 mq_status mq_call_send(mq_queue *queue, const mq_item *message, double seconds, uint64_t *slot);
 
 /* MQ_OK once there is an outcome; `visit` then gets it as its tag, with the value. MQ_AGAIN while
