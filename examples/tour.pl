@@ -20,12 +20,24 @@ say 'Batches';
 say '  sent:     ', $mq->send_many( 1 .. 10_000 );
 say '  received: ', scalar( my @numbers = $mq->recv_many(10_000) );
 
-say 'A job, which is handed out until it is done';
-$mq->send('resize the picture');
-while ( my $job = $mq->reserve ) {
-    say '  attempt ', $job->attempts, ': ', $job->body;
-    $job->attempts < 2 ? $job->retry : $job->done;
-}
+say 'A message for later';
+$mq->send( 'wake up', delay => 0.5 );
+say '  at once:      ', $mq->recv;
+say '  after a wait: ', $mq->recv_wait(5);
+
+say 'A job, which comes again until it is done or given up';
+$mq->send('cat.png');
+$mq->work(
+    sub {
+        my ($job) = @_;
+        say '  attempt ', $job->attempts, ' at ', $job->body;
+        $job->attempts < 2 ? $job->retry : $job->fail('not a picture');
+    },
+    max_jobs => 2
+);
+say "  failed:    $_->{body}, $_->{error}" for $mq->failures;
+say '  sent back: ', $mq->retry_failed;
+$mq->delete_queue;
 
 say 'A lock';
 {

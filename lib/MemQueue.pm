@@ -172,8 +172,9 @@ How a message becomes bytes. By default a string is stored as it is, and a refer
 Storable can create any object, so you must trust whoever can write to the server.
 
 With C<'json'>, every message is JSON text, which other languages can share. Storable is then never
-run. With C<[ \&encode, \&decode ]>, every message goes through your two subs. Either also applies
-to the results of L</call> and to cells. All users of a queue need the same serializer.
+run, and sending dies of what JSON cannot hold. With C<[ \&encode, \&decode ]>, every message goes
+through your two subs. Either also applies to the results of L</call> and to cells. All users of a
+queue need the same serializer.
 
 =item utf8
 
@@ -225,7 +226,7 @@ Returns 1 once the server holds the message. For undef it sends nothing and retu
 A message is refused if it is too large for the server (1 MB by default), or if the server or the
 queue is full. C<send> then returns false and sets L</error>. In void context it dies instead.
 
-With C<delay>, the message joins the back of the queue after that time, which must be under 30 days.
+With C<delay>, the message joins the back of the queue after that time, which may be up to 366 days.
 It is never early. While a receiver or worker waits, it is at most 1.5 seconds late. There is no
 daemon: the queue's own clients bring it in.
 
@@ -266,7 +267,7 @@ reply.
     my @messages = $mq->recv_many( 100, wait => 0.5 );
 
 Up to so many messages, in order, or the empty list. C<wait> (default 0) is how long to wait for the
-first.
+first. In scalar context it takes only one.
 
 =head2 recv
 
