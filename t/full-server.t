@@ -30,6 +30,13 @@ subtest 'eviction' => sub {
     like $warnings[0], qr/evicted/x, 'and warned of';
 };
 
+subtest 'eviction by senders of one message each' => sub {
+    my $server = TestServer->new(qw(-m 2));
+    my $send   = sub { MemQueue->new( 'web', $server->address )->send( 'x' x 1000 ) };
+    is_deeply [ warnings_of sub { $send->() for 1 .. 500 } ], [], 'no warning while there is room';
+    like join( q{}, warnings_of sub { $send->() for 1 .. 9000 } ), qr/evicting/x, 'and then one';
+};
+
 for my $size ( 5, 200, 3000 ) {
     subtest "a full server, $size bytes" => sub {
         my $server = TestServer->new(qw(-m 4 -M));

@@ -75,17 +75,28 @@ static bool wants_next(pTHX_ mqx_queue *self, uint64_t max) {
     return mqx_inbox_count(aTHX_ & self->inbox) < max && mq_queue_is_ready(self->queue);
 }
 
-/* Moves ready messages to the inbox, up to the first that needs Perl code to be decoded. */
+typedef struct {
+    mqx_queue *self;
+#ifdef PERL_IMPLICIT_CONTEXT
+    tTHX perl;
+#endif
+} acceptance;
+
+static bool accept_if_plain(void *context, const mq_item *item) {
+    const acceptance *into = context;
+    dTHXa(into->perl);
+    SV *message = mqx_decode_plain(aTHX_ & into->self->handle.codec, item);
+    if (message)
+        mqx_inbox_push(aTHX_ & into->self->inbox, message, NULL);
+    return message != NULL;
+}
+
+/* Moves ready messages to the inbox, as long as they need no Perl code to be decoded. */
 static void accept_plain(pTHX_ mqx_queue *self, uint64_t max) {
-    for (uint64_t count = mqx_inbox_count(aTHX_ & self->inbox);
-         count < max && mq_queue_is_ready(self->queue); count++) {
-        const mq_item item = mq_queue_message(self->queue);
-        SV *message = mqx_decode_plain(aTHX_ & self->handle.codec, &item);
-        if (!message)
-            return;
-        mqx_inbox_push(aTHX_ & self->inbox, message, NULL);
-        mq_queue_consume(self->queue);
-    }
+    const uint64_t count = mqx_inbox_count(aTHX_ & self->inbox);
+    if (count < max)
+        mq_queue_consume_while(self->queue, max - count, accept_if_plain,
+                               &(acceptance){self, aTHX});
 }
 
 /* Moves the first ready message to the inbox, or returns a new scalar that says why not. */

@@ -121,6 +121,10 @@ static void encode_all(pTHX_ outbox *box) {
  * become mortal, so that no destructor runs now. */
 static void drop_stored(pTHX_ AV *list, const bool *stored, size_t count) {
     SV **elements = AvARRAY(list);
+    if (!AvREAL(list) && (SSize_t)count == AvFILLp(list) + 1 && !memchr(stored, false, count)) {
+        AvFILLp(list) = -1;
+        return;
+    }
     size_t first_kept = count;
     for (size_t i = count; i-- > 0;) {
         if (!stored[i]) {

@@ -1,6 +1,7 @@
 #include "queue/eviction.h"
 
 #include "client/fetch.h"
+#include "queue/slots.h"
 
 enum {
     /* What memcached spends on an item besides its value, with a typical key. */
@@ -10,7 +11,11 @@ enum {
     /* Checks are also this many items apart, and this part of all that waits. So they cost little,
      * and the samples last for a backlog of any size. */
     SPACING = 32,
-    SAMPLES = 512
+    SAMPLES = 512,
+    /* Senders of one message check at every so many tickets, and only behind a backlog that is far
+     * longer than the batches that can be on their way. */
+    TURN_DISTANCE = 1024,
+    BACKLOG_FOR_TURNS = 8 * MQ_SEND_MAX
 };
 
 /* Seconds: often enough to show in a log that it goes on. */
@@ -25,6 +30,7 @@ static size_t sample_count(const mq_eviction *eviction) {
 }
 
 void mq_eviction_note_sent(mq_eviction *eviction, const mq_batch *batch) {
+    eviction->has_sent_before = eviction->item_bytes > 0;
     for (size_t i = 0; i < mq_batch_parcel_count(batch); i++) {
         const mq_parcel *parcel = mq_batch_parcel(batch, i);
         const mq_range slots = mq_batch_slots_of(batch, parcel);
@@ -51,6 +57,15 @@ static mq_range next_sample(mq_eviction *eviction, const mq_view *view) {
     mq_buffer_clear(&eviction->samples);
     eviction->next = eviction->bytes = 0;
     return (mq_range){0};
+}
+
+static void warn(mq_eviction *eviction, const mq_view *view) {
+    if (eviction->warned_at > 0 && mq_now() - eviction->warned_at < WARNING_PERIOD)
+        return;
+    eviction->warned_at = mq_now();
+    mq_report_warn(view->report,
+                   "the server is evicting messages that wait in the queue; give the queue a "
+                   "memcached of its own, with enough memory (-m) and no eviction (-M)");
 }
 
 typedef struct {
@@ -80,12 +95,24 @@ mq_status mq_eviction_look(mq_eviction *eviction, mq_view *view, const mq_rider 
     /* The tail may be on another server, and so have been read before a receiver took the sample.
      */
     status = mq_view_look(view, NULL);
-    if (status == MQ_OK && check.sample.first > view->tail &&
-        (eviction->warned_at == 0 || mq_now() - eviction->warned_at > WARNING_PERIOD)) {
-        eviction->warned_at = mq_now();
-        mq_report_warn(view->report,
-                       "the server is evicting messages that wait in the queue; give the queue a "
-                       "memcached of its own, with enough memory (-m) and no eviction (-M)");
-    }
+    if (status == MQ_OK && check.sample.first > view->tail)
+        warn(eviction, view);
     return status;
+}
+
+/* No batch is as long as the distance between the two slots, so one dead sender cannot have left
+ * both empty. They differ at each turn, as a read protects a message. */
+void mq_eviction_take_turn(mq_eviction *eviction, mq_view *view, uint64_t ticket) {
+    if (eviction->has_sent_before || ticket % TURN_DISTANCE != 0 ||
+        mq_view_look(view, NULL) != MQ_OK || mq_view_backlog(view) < BACKLOG_FOR_TURNS)
+        return;
+    for (uint64_t i = 0; i < 2; i++) {
+        const uint64_t slot = view->tail + 1 + ticket / TURN_DISTANCE % MQ_BATCH + i * MQ_SEND_MAX;
+        mq_range stored;
+        if (mq_slots_find(view->keys, (mq_range){slot, 1}, &stored) != MQ_OK || stored.count > 0)
+            return;
+    }
+    const uint64_t tail = view->tail;
+    if (mq_view_look(view, NULL) == MQ_OK && view->tail == tail)
+        warn(eviction, view);
 }

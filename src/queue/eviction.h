@@ -10,9 +10,10 @@
 typedef struct {
     mq_buffer samples; /* ranges of stored items. Each is checked once, as a read protects it. */
     size_t next;
-    uint64_t bytes;      /* sent since the first sample */
-    uint64_t checked_at; /* that number at the last check */
-    size_t item_bytes;   /* of the last item */
+    uint64_t bytes;       /* sent since the first sample */
+    uint64_t checked_at;  /* that number at the last check */
+    size_t item_bytes;    /* of the last item */
+    bool has_sent_before; /* the last batch was not its first */
     double warned_at;
 } mq_eviction;
 
@@ -22,5 +23,9 @@ bool mq_eviction_is_due(const mq_eviction *eviction);
 
 /* Like mq_view_look_to_send, with a check that warns if it finds a message gone. */
 mq_status mq_eviction_look(mq_eviction *eviction, mq_view *view, const mq_rider *rider);
+
+/* A sender that lives for one message has no old ones. So after its first batch, with that
+ * `ticket`, it may be its turn to check the oldest of all. */
+void mq_eviction_take_turn(mq_eviction *eviction, mq_view *view, uint64_t ticket);
 
 #endif

@@ -52,8 +52,8 @@ mq_item mq_hand_first(const mq_hand *hand) {
     return message;
 }
 
-void mq_hand_shift(mq_hand *hand) {
-    mq_range_shift(&hand->slots, 1);
-    mq_window_note_use(hand->window, 1);
+void mq_hand_shift(mq_hand *hand, uint64_t count) {
+    mq_range_shift(&hand->slots, count);
+    mq_window_note_use(hand->window, count);
     skip_missing(hand);
 }

@@ -28,6 +28,6 @@ mq_status mq_hand_secure(mq_hand *hand, mq_spent *spent);
 
 /* The first message of a hand that is ours. */
 mq_item mq_hand_first(const mq_hand *hand);
-void mq_hand_shift(mq_hand *hand);
+void mq_hand_shift(mq_hand *hand, uint64_t count);
 
 #endif

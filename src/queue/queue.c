@@ -212,6 +212,10 @@ void mq_queue_consume(mq_queue *queue) {
     mq_receiver_consume(&queue->receiver);
 }
 
+void mq_queue_consume_while(mq_queue *queue, uint64_t most, mq_acceptor *accept, void *context) {
+    mq_receiver_consume_while(&queue->receiver, most, accept, context);
+}
+
 mq_status mq_queue_reject(mq_queue *queue, const char *reason, uint32_t flags) {
     return mq_receiver_reject(&queue->receiver, reason, flags);
 }

@@ -74,6 +74,9 @@ bool mq_queue_is_ready(const mq_queue *queue);
 mq_item mq_queue_message(const mq_queue *queue);
 void mq_queue_consume(mq_queue *queue);
 
+/* The same in a loop, for up to `most` messages in a row that `accept` takes. */
+void mq_queue_consume_while(mq_queue *queue, uint64_t most, mq_acceptor *accept, void *context);
+
 /* Moves the next message taken to the failed queue, with `flags` added. If that refuses it, the
  * message is left in its slot, and the queue goes on. */
 mq_status mq_queue_reject(mq_queue *queue, const char *reason, uint32_t flags);

@@ -304,7 +304,15 @@ mq_status mq_receiver_take(mq_receiver *receiver, const mq_demand *demand) {
 /* Passing messages on */
 
 void mq_receiver_consume(mq_receiver *receiver) {
-    mq_hand_shift(&receiver->hand);
+    mq_hand_shift(&receiver->hand, 1);
+}
+
+void mq_receiver_consume_while(mq_receiver *receiver, uint64_t most, mq_acceptor *accept,
+                               void *context) {
+    mq_hand *hand = &receiver->hand;
+    const mq_range slots = {hand->slots.first, mq_min(hand->slots.count, most)};
+    if (mq_receiver_is_ready(receiver))
+        mq_hand_shift(hand, mq_window_offer(hand->window, slots, accept, context));
 }
 
 mq_status mq_receiver_reject(mq_receiver *receiver, const char *reason, uint32_t flags) {

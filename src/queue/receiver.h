@@ -49,6 +49,10 @@ static inline bool mq_receiver_is_ready(const mq_receiver *receiver) {
 void mq_receiver_consume(mq_receiver *receiver);
 mq_status mq_receiver_reject(mq_receiver *receiver, const char *reason, uint32_t flags);
 
+/* See mq_queue_consume_while. */
+void mq_receiver_consume_while(mq_receiver *receiver, uint64_t most, mq_acceptor *accept,
+                               void *context);
+
 /* See mq_queue_close. Messages go back through `sender`. */
 void mq_receiver_close(mq_receiver *receiver, mq_sender *sender);
 

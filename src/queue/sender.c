@@ -146,6 +146,7 @@ mq_status mq_sender_send(mq_sender *sender, const mq_item *messages, size_t coun
     if (status != MQ_OK)
         return status;
 
+    mq_eviction_take_turn(&sender->eviction, sender->view, sender->batch.slots.first);
     sender->overtaken = memchr(stored, true, count) ? 0 : sender->overtaken + 1;
     if (sender->overtaken < OVERTAKEN_MAX)
         return memchr(stored, false, count) ? MQ_AGAIN : MQ_OK;

@@ -178,11 +178,26 @@ mq_piece mq_window_next_piece(const mq_window *window, mq_range *slots) {
     return (mq_piece){mq_range_shift(slots, count), pack};
 }
 
-mq_item mq_window_item(const mq_window *window, uint64_t slot) {
-    const entry *kept = entry_of(window, slot);
+static mq_item item_of(const mq_window *window, const entry *kept) {
     assert(kept->state == MQ_SLOT_KEPT);
     return (mq_item){
         .bytes = window->bytes.bytes + kept->offset, .length = kept->length, .flags = kept->flags};
+}
+
+mq_item mq_window_item(const mq_window *window, uint64_t slot) {
+    return item_of(window, entry_of(window, slot));
+}
+
+uint64_t mq_window_offer(const mq_window *window, mq_range slots, mq_acceptor *accept,
+                         void *context) {
+    const entry *entries = entry_of(window, slots.first);
+    uint64_t count = 0;
+    for (; count < slots.count && entries[count].state == MQ_SLOT_KEPT; count++) {
+        const mq_item message = item_of(window, &entries[count]);
+        if (!accept(context, &message))
+            break;
+    }
+    return count;
 }
 
 void mq_window_drop(mq_window *window, uint64_t slot) {

@@ -67,6 +67,12 @@ mq_piece mq_window_next_piece(const mq_window *window, mq_range *slots);
 /* A kept slot's message. Its bytes are valid until the window is opened or cleared. */
 mq_item mq_window_item(const mq_window *window, uint64_t slot);
 
+/* Offers the messages of `slots` in turn, for as long as they are kept and `accept` returns true.
+ * Returns how many it has accepted. */
+typedef bool mq_acceptor(void *context, const mq_item *message);
+uint64_t mq_window_offer(const mq_window *window, mq_range slots, mq_acceptor *accept,
+                         void *context);
+
 /* Makes a slot count as empty, because it is another's to take. */
 void mq_window_drop(mq_window *window, uint64_t slot);
 
