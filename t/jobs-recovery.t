@@ -262,6 +262,19 @@ my %slow = (
             return finish_all( $mq, 2 );
         }
     ],
+    'a lost tail, while jobs are running' => [
+        [ [ 61 .. 100 ], 30, 0 ],
+        sub {
+            my ($mq) = queues();
+            $mq->send_many( 1 .. 100 );
+            my @jobs = $mq->reserve_many(60);
+            $mq->done_many( @jobs[ 10 .. 39 ] );
+            $server->ask("delete $mq->{tail}");
+            my $ran;
+            warnings_of sub { $ran = finish_all( another($mq), 40 ) };
+            return [ $ran, $mq->done_many(@jobs), $mq->stats->{skipped} ];
+        }
+    ],
     'lost pages of the ledger' => [
         [ 1 .. 200 ],
         sub {

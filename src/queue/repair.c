@@ -60,6 +60,26 @@ static mq_status find_stored_above(const mq_keys *keys, uint64_t after, uint64_t
     return MQ_OK;
 }
 
+static void note_job(void *highest, uint64_t slot, const mq_item *item) {
+    (void)item;
+    *(uint64_t *)highest = mq_max(*(uint64_t *)highest, slot);
+}
+
+/* Raises `passed` above the jobs that follow it. They stay in their slots though they are claimed.
+ */
+static mq_status pass_jobs(const mq_keys *keys, uint64_t head, uint64_t *passed) {
+    mq_status status = MQ_OK;
+    for (uint64_t slot = *passed + 1; status == MQ_OK && slot <= mq_min(head, *passed + GAP_MAX);) {
+        for (const uint64_t last = mq_min(head, slot + GAP_MAX); slot <= last; slot++) {
+            mq_key key;
+            mq_keys_of_slot(&key, keys, MQ_KIND_ATTEMPTS, slot);
+            mq_ask(keys->cluster, &key, note_job, passed, slot);
+        }
+        status = mq_fetch(keys->cluster);
+    }
+    return status;
+}
+
 /* The highest slot that is known to have been claimed, if the head is at most `head`. */
 static mq_status find_passed(const mq_repair *repair, uint64_t head, uint64_t *passed) {
     mq_signposts signposts;
@@ -67,7 +87,7 @@ static mq_status find_passed(const mq_repair *repair, uint64_t head, uint64_t *p
     const mq_status status = mq_fetch(repair->keys->cluster);
     *passed = mq_max(signposts.passed <= head ? signposts.passed : 0,
                      repair->known_tail <= head ? repair->known_tail : 0);
-    return status;
+    return status == MQ_OK && *passed > 0 ? pass_jobs(repair->keys, head, passed) : status;
 }
 
 /* Numbers that start at the time all have one length, so the keys of two queues cannot collide, and
