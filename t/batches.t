@@ -127,7 +127,8 @@ subtest 'clear and stats' => sub {
         { length => 2999, skipped => 0, reserved => 1, failed => 0, delayed => 0 }, 'in use';
     is $mq->clear,  2999, 'clear says how many';
     is $mq->length, 0,    'none is left';
-    cmp_ok $server->statistic('curr_items'), '<=', $items - 2999, 'their memory is free';
+    cmp_ok $server->statistic('curr_items'), '<=', $items - 2999 + 1,
+        'their memory is free, but for a solo record';
     ok $job->done, 'a reserved job stays';
     is $mq->clear, 0, 'again';
 

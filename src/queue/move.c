@@ -93,7 +93,7 @@ mq_status mq_move_step(mq_move *move, mq_receiver *source, mq_sender *target, co
         *move =
             (mq_move){.most = move->most, .has_begun = true, .last = source->view->head, .step = 1};
     if (move->moved == move->most)
-        return MQ_OK;
+        return mq_receiver_confirm(source);
 
     wait->pause = 0;
     mq_status status = mq_receiver_resume(source);
@@ -101,5 +101,5 @@ mq_status mq_move_step(mq_move *move, mq_receiver *source, mq_sender *target, co
         status = claim_next(&self, wait);
     else if (status == MQ_OK)
         status = move_from_hand(&self);
-    return status == MQ_OK ? MQ_AGAIN : status == MQ_NONE ? MQ_OK : status;
+    return status == MQ_OK ? MQ_AGAIN : status == MQ_NONE ? mq_receiver_confirm(source) : status;
 }

@@ -328,6 +328,10 @@ mq_status mq_receiver_reject(mq_receiver *receiver, const char *reason, uint32_t
     return status;
 }
 
+mq_status mq_receiver_confirm(mq_receiver *receiver) {
+    return mq_spent_confirm(&receiver->spent);
+}
+
 static mq_status send_back(mq_receiver *receiver, mq_sender *sender) {
     for (;;) {
         mq_status status = mq_receiver_resume(receiver);

@@ -53,6 +53,9 @@ mq_status mq_receiver_reject(mq_receiver *receiver, const char *reason, uint32_t
 void mq_receiver_consume_while(mq_receiver *receiver, uint64_t most, mq_acceptor *accept,
                                void *context);
 
+/* MQ_OK once the server has removed every message that has been passed on. */
+mq_status mq_receiver_confirm(mq_receiver *receiver);
+
 /* See mq_queue_close. Messages go back through `sender`. */
 void mq_receiver_close(mq_receiver *receiver, mq_sender *sender);
 
