@@ -62,6 +62,13 @@ for my $packed ( 0, 1 ) {
     };
 }
 
+subtest 'reserve_many in scalar context' => sub {
+    my ($mq) = queues();
+    is scalar $mq->reserve_many(5), undef, 'no job';
+    $mq->send_many( 1 .. 3 );
+    is_deeply [ $mq->reserve_many(5)->body, $mq->length ], [ 1, 2 ], 'takes only one';
+};
+
 subtest 'done_many with something that is no job' => sub {
     my ($mq) = queues();
     $mq->send('kept');

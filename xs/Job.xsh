@@ -17,7 +17,9 @@ reserve_many(mqx_queue *self, SV *max, ...)
     double wait = 0;
     double ttl = DEFAULT_JOB_TTL;
     MQX_OPTIONS(2, {"wait", mqx_read_wait, &wait}, {"ttl", mqx_read_ttl, &ttl});
-    AV *jobs = mqx_reserve(aTHX_ self, mqx_count(aTHX_ max, "max"), wait, ttl);
+    /* A scalar has room for one job, and any more would wait out their leases. */
+    const uint64_t count = mq_min(mqx_count(aTHX_ max, "max"), GIMME_V == G_SCALAR ? 1 : UINT64_MAX);
+    AV *jobs = mqx_reserve(aTHX_ self, count, wait, ttl);
     XSRETURN(mqx_return_list(aTHX_ ax, jobs));
 
 UV

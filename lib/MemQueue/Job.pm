@@ -47,6 +47,10 @@ nobody has taken it. Dropping the object changes nothing: the lease runs out.
 
 New jobs and those that come again take turns, so jobs that keep failing hold up no others.
 
+On a long backlog of jobs that each take under 0.2 ms, L<MemQueue/work> claims 16 at a time. They
+count as C<reserved>. If one of them turns out to be slow, the rest pass to other workers within 3
+seconds.
+
 =head2 Mixing recv and reserve
 
 Each message goes either to a receiver or to a worker. There is one exception. If a worker dies or

@@ -18,7 +18,7 @@ enum { STRIDE_LEAST = 8, STRIDE_GROWTH = 4 };
 
 /* A worker claims this many tickets at a time once so many jobs in a row were quick, which is to
  * say not much longer than a claim. The backlog must be long enough to keep other workers busy. */
-enum { CLAIM_AHEAD = 8, QUICK_JOBS_LEAST = 64, BACKLOG_LEAST = 128 };
+enum { CLAIM_AHEAD = 16, QUICK_JOBS_LEAST = 64, BACKLOG_LEAST = 256 };
 static const double QUICK_JOB = 0.0002;
 
 void mq_finder_init(mq_finder *finder, mq_ledger *ledger, uint64_t max_attempts) {

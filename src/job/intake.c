@@ -139,7 +139,12 @@ mq_status mq_intake_claim(mq_intake *intake, mq_range offer) {
 
 /* With no room for this entry, the receipt has to do, and so is left as it is. */
 static mq_status record_tickets(mq_intake *intake) {
-    const mq_status status = mq_ledger_file_orphans(intake->ledger, intake->unrecorded, MQ_GRACE);
+    mq_ledger *ledger = intake->ledger;
+    const bool is_unanswered = intake->receipt.claim.count == 0;
+    mq_status status = mq_ledger_file_orphans(ledger, intake->unrecorded, MQ_GRACE);
+    if (status == MQ_OK && is_unanswered &&
+        !mq_cluster_keeps_order(cluster_of(intake), &ledger->keys->tail))
+        status = mq_ledger_file_late_claim(ledger, intake->unrecorded.first);
     if (status != MQ_OK && !mq_refused(status))
         return status;
     if (status != MQ_OK)

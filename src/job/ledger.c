@@ -223,3 +223,15 @@ static mq_status add_claimed_orphans(void *context, mq_ledger *ledger) {
 mq_status mq_ledger_file_orphans(mq_ledger *ledger, mq_range slots, double grace) {
     return mq_ledger_change(ledger, add_claimed_orphans, &(orphans){slots, grace});
 }
+
+/* It is filed as a receipt that will be found missing. */
+mq_status mq_ledger_file_late_claim(mq_ledger *ledger, uint64_t first_ticket) {
+    mq_time now;
+    const mq_status status = mq_schedule_now(&ledger->schedule, &now);
+    if (status != MQ_OK)
+        return status;
+    return mq_ledger_file(ledger, (mq_entry){.due = mq_time_after(now.latest, MQ_LATENESS_MAX),
+                                             .kind = MQ_RECEIPT,
+                                             .number = first_ticket,
+                                             .count = 1});
+}

@@ -91,4 +91,8 @@ mq_status mq_ledger_file_receipt(mq_ledger *ledger, uint64_t id, uint64_t first_
  * not been claimed by now are left out. */
 mq_status mq_ledger_file_orphans(mq_ledger *ledger, mq_range slots, double grace);
 
+/* For a claim that got no reply, and that a proxy may pass on long after its receipt. Once it must
+ * have landed, all from `first_ticket` to the tail become orphans. */
+mq_status mq_ledger_file_late_claim(mq_ledger *ledger, uint64_t first_ticket);
+
 #endif
