@@ -8,7 +8,7 @@ use MemQueue;
 use POSIX           qw(_SC_PAGESIZE sysconf);
 use Test::LeakTrace qw(leaked_count);
 use Test::More;
-use TestKit qw(death_of take_ticket);
+use TestKit qw(death_of reap spawn take_ticket);
 
 my $server = TestServer->new;
 my $mq     = MemQueue->new( 'q',      $server->address, { compress_threshold => 5000 } );
@@ -17,7 +17,6 @@ my $down   = MemQueue->new( 'q',      '/nonexistent' );
 my $json   = MemQueue->new( 'json', $server->address, { serializer => 'json' } );
 my $lock   = MemQueue::Lock->new( 'l', $server->address );
 my $cell   = $mq->cell('c');
-my $ROUNDS = 32_000;
 $capped->send(1);
 
 package Bomb {
@@ -79,12 +78,60 @@ my @costly = (
     sub { $json->failed_queue->clear },
 );
 
+# Jobs in all their ends, packs, delays, moves, and locks that are shared or renewed.
+my ( $jobs, $other, $served ) =
+    map { MemQueue->new( $_, $server->address, { packed => 1 } ) } qw(jobs other served);
+my $custom = MemQueue->new( 'custom', $server->address,
+    { serializer => [ sub { $_[0] eq 'bad' ? die "bad\n" : $_[0] }, sub { [@_] } ] } );
+my $worker = spawn sub {
+    $served->work( sub { $_[0]->body->[0] ? ['result'] : $_[0]->fail('why') }, max_idle => 60 );
+};
+my @managing = (
+    sub { $jobs->send_many( 1 .. 19, [20] ) },
+    sub { $jobs->peek(2) },
+    sub { $jobs->recv_many(2) },
+    sub { $jobs->done_many( $jobs->reserve_many(3) ) },
+    sub { my $job = $jobs->reserve; $job->extend; $job->done( [ $job->id, $job->queue->{name} ] ) },
+    sub { $jobs->reserve->retry( after => 600, error => 'again' ) },
+    sub { $jobs->reserve->postpone(600) },
+    sub { $jobs->reserve->fail('why') },
+    sub { $jobs->failures },
+    sub { $jobs->retry_failed },
+    sub {
+        $jobs->work( sub { [ $_[0]->body ] }, max_jobs => 2, timeout => 60 );
+    },
+    sub {
+        MemQueue->work( [ $other, $jobs ], sub { die "oops\n" }, max_jobs => 1, retry_delay => 600 );
+    },
+    sub { $jobs->send( ['later'], delay => 600 ) },
+    sub { $jobs->stats },
+    sub { $jobs->move_to( $other, 2 ) },
+    sub { $other->clear },
+    sub { $jobs->clear },
+    sub { $custom->send('good') && $custom->recv },
+    sub { $mq->lock( 'seats', limit => 2, renew => 1 )->fence },
+    sub { $served->call( [1], wait => 60 ) },
+    sub { MemQueue->new( 'q', '/nonexistent', { username => 'name', password => 'word' } ) },
+);
+my @mismanaging = (
+    sub { $custom->send('bad') },
+    sub { $jobs->send( [1], delay => -1 ) },
+    sub { $jobs->call( $bomb, wait => 1 ) },
+    sub { $served->call( [0], wait => 60 ) },
+    sub { $jobs->done_many($jobs) },
+    sub { my @none = $down->reserve_many(2) },
+    sub { $down->move_to($jobs) },
+    sub { $jobs->work( \&death_of, timeout => 'x' ) },
+);
+my @tidying = ( sub { $jobs->delete_queue }, sub { $served->failed_queue->clear } );
+
+# A round has all calls that live and die; every twentieth has the rare ones too.
 sub play {
-    my ($rounds) = @_;
+    my ( $rounds, $calls ) = @_;
     local $SIG{__WARN__} = sub { };
     for my $round ( 1 .. $rounds ) {
-        $_->() for @living, $round % 20 ? () : @costly;
-        death_of($_) ne 'it did not die' or die "a call lived\n" for @dying;
+        my @ignored = map { $_->() } @{ $calls->{live} }, $round % 20 ? () : @{ $calls->{rare} };
+        death_of($_) ne 'it did not die' or die "a call lived\n" for @{ $calls->{die} };
     }
     return;
 }
@@ -100,16 +147,24 @@ sub descriptors {
     return scalar( my @open = glob '/proc/self/fd/*' );
 }
 
-play(2000);
-my @before = ( resident_bytes(), descriptors() );
-play($ROUNDS);
-cmp_ok $ROUNDS * ( @living + @dying ), '>=', 1e6, 'calls';
+sub leaks_nothing {
+    my ( $title, $rounds, %calls ) = @_;
+    play( 1000, \%calls );
+    my @before = ( resident_bytes(), descriptors() );
+    play( $rounds, \%calls );
 
-# The smallest allocation, leaked by one call in each round, would come to twice this.
-cmp_ok resident_bytes() - $before[0], '<', 16 * $ROUNDS, 'memory';
-is descriptors(), $before[1], 'descriptors';
+    # The smallest allocation, leaked by one call in each round, would come to twice this.
+    cmp_ok resident_bytes() - $before[0], '<', 16 * $rounds, "$title: memory";
+    is descriptors(), $before[1], 'descriptors';
 
-# A few scalars are state that the next round replaces.
-cmp_ok leaked_count( sub { play(400) } ), '<', 10, 'scalars';
+    # A few scalars are state that the next round replaces.
+    cmp_ok leaked_count( sub { play( 400, \%calls ) } ), '<', 10, 'scalars';
+    return $rounds * ( @{ $calls{live} } + @{ $calls{die} } );
+}
+
+my $calls = leaks_nothing( jobs => 3000, live => \@managing, die => \@mismanaging, rare => \@tidying );
+reap $worker, 'KILL';
+$calls += leaks_nothing( messages => 29_000, live => \@living, die => \@dying, rare => \@costly );
+cmp_ok $calls, '>=', 1e6, 'calls';
 
 done_testing;

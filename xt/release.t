@@ -61,7 +61,6 @@ succeeds "$dir/source",
 succeeds "$dir/source", 'perl Makefile.PL LIBS=-lnonexistent && test ! -e Makefile',
     qr/libmemcached-dev/x;
 succeeds "$dir/source", 'perl Makefile.PL && make distcheck', qr/\A(?!.*(?:Not[ ]in|No[ ]such))/sx;
-succeeds "$dir/source", 'HARNESS_OPTIONS=j3 make disttest',   qr/^Result:[ ]PASS/mx;
 succeeds "$dir/source", "make dist && tar -xzf $release.tar.gz -C $dir";
 
 chdir "$dir/$release" or BAIL_OUT("chdir: $!");
@@ -69,10 +68,11 @@ meta_spec_ok( 'META.json', 2 );
 kwalitee_ok();
 chdir $checkout or BAIL_OUT("chdir: $!");
 
-my %source_of = ( tarball => "$dir/source/$release.tar.gz", git => "file://$dir/source/.git" );
-for my $kind ( sort keys %source_of ) {
-    succeeds $dir, "HARNESS_OPTIONS=j3 cpanm -v -L $dir/$kind $source_of{$kind}",
-        qr/^Result:[ ]PASS/mx;
+# The tarball has all files of the git URL, so that one run of t/ speaks for both.
+succeeds $dir, "HARNESS_OPTIONS=j4 cpanm -v -L $dir/tarball $dir/source/$release.tar.gz",
+    qr/^Result:[ ]PASS/mx;
+succeeds $dir, "cpanm --notest --configure-args OPTIMIZE=-O0 -L $dir/git file://$dir/source/.git";
+for my $kind (qw(tarball git)) {
     succeeds q{/},
         "export PERL5LIB=$dir/$kind/lib/perl5; $dir/$kind/bin/memqueue send q $kind"
         . q{ && perl -MMemQueue -e 'print MemQueue->new("q")->recv'}, qr/\A$kind\z/x;

@@ -4,7 +4,7 @@ use strict;
 use warnings;
 
 use File::Temp ();
-use lib qw(t/lib xt/upgrade);
+use lib        qw(t/lib xt/upgrade);
 use Setups;
 use Storable qw(fd_retrieve);
 use Test::More;
@@ -27,7 +27,8 @@ my @messages  = Setups::messages();
 # Starts release 1.00 on an action. Returns a sub that waits for its result.
 sub start_old {
     my ( $action, $setup ) = @_;
-    my @command = ( $^X, "-I$old/blib/lib", "-I$old/blib/arch", qw(-Ixt/upgrade xt/upgrade/old.pl) );
+    my @command =
+        ( $^X, "-I$old/blib/lib", "-I$old/blib/arch", qw(-Ixt/upgrade xt/upgrade/old.pl) );
     open my $run, q{-|}, @command, $action, $setup->{title}, @addresses or die "fork: $!\n";
     return sub {
         my $result = fd_retrieve($run);
@@ -142,7 +143,9 @@ for_each_setup 'two old and two new processes share a queue and a cell' => sub {
     my ($setup) = @_;
     my @old = map { start_old( share => $setup ) } 1 .. 2;
     eventually sub { $setup->queue('shared')->length };
-    my @new = map { spawn sub { [ $setup->share("new$$") ] } } 1 .. 2;
+    my @new = map {
+        spawn sub { [ $setup->share("new$$") ] }
+    } 1 .. 2;
     my ( %count_of, $disordered );
     for my $got ( ( map { $_->() } @old ), map { reap $_ } @new ) {
         my %last_of;

@@ -13,9 +13,9 @@ use MemQueue;
 my %SETUPS = (
     'one server'    => { servers => [0] },
     'three servers' => { servers => [ [ 0, 2 ], 1, [ 2, 3 ] ], namespace => 'shop:' },
-    'long names'    => { servers => [ 0,        1 ], namespace => 'long:', length => 210 },
-    'longer names'  => { servers => [ 1,        2 ], length    => 226 },
-    'longest names' => { servers => [ 2,        0 ], length    => 236 },
+    'long names'    => { servers => [ 0, 1 ], namespace => 'long:', length => 210 },
+    'longer names'  => { servers => [ 1, 2 ], length => 226 },
+    'longest names' => { servers => [ 2, 0 ], length => 236 },
 );
 
 sub all {
@@ -30,9 +30,17 @@ sub all {
 sub messages {
     my $text = "\x{43f}\x{440}\x{438}";
     return (
-        'plain',    q{},          '0',          "\0\xff\r\n",
-        $text,      'z' x 5000,   $text x 2000, { list => [ 1, undef, $text ] },
-        [ 'z' x 5000 ], bless( [7], 'Thing' ), join( q{}, map { chr $_ * $_ % 251 } 1 .. 200_000 ),
+        'plain',
+        q{},
+        '0',
+        "\0\xff\r\n",
+        $text,
+        'z' x 5000,
+        $text x 2000,
+        { list => [ 1, undef, $text ] },
+        [ 'z' x 5000 ],
+        bless( [7], 'Thing' ),
+        join( q{}, map { chr $_ * $_ % 251 } 1 .. 200_000 ),
     );
 }
 

@@ -19,7 +19,7 @@ sub leave_messages {
     $queue = $setup->queue('holes');
     my $ticket = sub { $queue->{name} . $raw->incr( $queue->{head} ) };
     $ticket->();
-    $raw->set( $ticket->(), 'taken' );
+    $raw->set( $ticket->(),               'taken' );
     $raw->set( my $evicted = $ticket->(), 'evicted' );
     $queue->send('one');
     $ticket->();
