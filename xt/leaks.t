@@ -3,6 +3,7 @@ use 5.014;
 use strict;
 use warnings;
 
+use File::Temp ();
 use lib 't/lib';
 use MemQueue;
 use POSIX           qw(_SC_PAGESIZE sysconf);
@@ -10,11 +11,12 @@ use Test::LeakTrace qw(leaked_count);
 use Test::More;
 use TestKit qw(death_of reap spawn take_ticket);
 
-my $server = TestServer->new;
+my $dir    = File::Temp->newdir;
+my $server = TestServer->new( '-s', "$dir/socket" );    # which is faster than loopback
 my $mq     = MemQueue->new( 'q',      $server->address, { compress_threshold => 5000 } );
 my $capped = MemQueue->new( 'capped', $server->address, { max_messages       => 1 } );
 my $down   = MemQueue->new( 'q',      '/nonexistent' );
-my $json   = MemQueue->new( 'json', $server->address, { serializer => 'json' } );
+my $json   = MemQueue->new( 'json',   $server->address, { serializer => 'json' } );
 my $lock   = MemQueue::Lock->new( 'l', $server->address );
 my $cell   = $mq->cell('c');
 $capped->send(1);
@@ -82,7 +84,7 @@ my @costly = (
 my ( $jobs, $other, $served ) =
     map { MemQueue->new( $_, $server->address, { packed => 1 } ) } qw(jobs other served);
 my $custom = MemQueue->new( 'custom', $server->address,
-    { serializer => [ sub { $_[0] eq 'bad' ? die "bad\n" : $_[0] }, sub { [@_] } ] } );
+    { serializer => [ sub { die "bad\n" if $_[0] eq 'bad'; $_[0] }, sub { [@_] } ] } );
 my $worker = spawn sub {
     $served->work( sub { $_[0]->body->[0] ? ['result'] : $_[0]->fail('why') }, max_idle => 60 );
 };
@@ -101,7 +103,11 @@ my @managing = (
         $jobs->work( sub { [ $_[0]->body ] }, max_jobs => 2, timeout => 60 );
     },
     sub {
-        MemQueue->work( [ $other, $jobs ], sub { die "oops\n" }, max_jobs => 1, retry_delay => 600 );
+        MemQueue->work(
+            [ $other, $jobs ], sub { die "oops\n" },
+            max_jobs    => 1,
+            retry_delay => 600
+        );
     },
     sub { $jobs->send( ['later'], delay => 600 ) },
     sub { $jobs->stats },
@@ -162,7 +168,8 @@ sub leaks_nothing {
     return $rounds * ( @{ $calls{live} } + @{ $calls{die} } );
 }
 
-my $calls = leaks_nothing( jobs => 3000, live => \@managing, die => \@mismanaging, rare => \@tidying );
+my $calls =
+    leaks_nothing( jobs => 3000, live => \@managing, die => \@mismanaging, rare => \@tidying );
 reap $worker, 'KILL';
 $calls += leaks_nothing( messages => 29_000, live => \@living, die => \@dying, rare => \@costly );
 cmp_ok $calls, '>=', 1e6, 'calls';
