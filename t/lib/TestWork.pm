@@ -27,6 +27,7 @@ sub case {
     my ( $title, $expected, $code ) = @_;
     my $name  = 'case' . @cases;
     my $child = spawn sub {
+        setpgrp;
         my $mq = queue( $name, { max_attempts => 1 } );
         $mq->send_many( 1, 2 );
         local $SIG{__WARN__} = sub { };
@@ -53,7 +54,12 @@ sub run_program {
         $server->address );
 }
 
+# A worker that fails to stop fails the test, instead of hanging it.
 sub check_cases {
+    local $SIG{ALRM} = sub {
+        kill '-KILL', map { $_->[2]{pid} } @cases;
+    };
+    alarm 90;
     Test::More::is_deeply( reap( $_->[2] ), $_->[1], $_->[0] ) for @cases;
     return Test::More::done_testing();
 }
