@@ -175,7 +175,7 @@ subtest 'a message whose decoding exits' => sub {
     $mq->send_many( 'first', ['second'], $hooked, 'last' );
     my ($status) = elsewhere $mq, 'sub Hooked::STORABLE_thaw { exit 7 } $mq->recv_many(9)';
     is $status, 7, 'ends its receiver';
-    is_deeply [ sort map { ref ? @{$_} : $_ } @{ drain($mq) } ], [qw(first last second)],
+    is_deeply [ sort map { ref() ? @{$_} : $_ } @{ drain($mq) } ], [qw(first last second)],
         'the others go back';
     is $mq->failed_queue->length, 1, 'and it goes to the failed queue';
 };

@@ -30,7 +30,7 @@ system(
 
 sub outcome_of {
     my ( $case, @servers ) = @_;
-    open my $output, '-|', "$dir/cases", $case, map { ref ? $_->address : $_ } @servers
+    open my $output, '-|', "$dir/cases", $case, map { ref() ? $_->address : $_ } @servers
         or croak "cases: $!";
     my $text = do { local $/ = undef; readline $output };
     close $output or $text .= " (status $?)";

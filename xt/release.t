@@ -6,7 +6,8 @@ use warnings;
 use Cwd                qw(getcwd);
 use ExtUtils::Manifest qw(manicopy maniread);
 use File::Temp         ();
-use lib 't/lib';
+use lib                qw(t/lib xt/lib);
+use Examples           qw(text_of);
 use MemQueue;
 use POSIX ();
 use Test::CPAN::Changes;
@@ -39,11 +40,15 @@ sub succeeds {
     return ok( close($pipe) && $output =~ ( $expected // qr/\A/x ), $command ) || diag $output;
 }
 
+my @perl_files = grep { m{\Abin/|[.](?:p[lm]|pod|t)\z}x } keys %{ maniread() };
 pod_file_ok($_)     for all_pod_files(qw(lib bin));
 pod_coverage_ok($_) for all_modules('lib');
 is $_->VERSION, $MemQueue::VERSION, "the version of $_" for all_modules('lib');
 changes_file_ok( 'Changes', { version => $MemQueue::VERSION } );
 all_minimum_version_ok( '5.014', { paths => [qw(lib bin t examples Makefile.PL)], no_plan => 1 } );
+is_deeply [ grep { text_of($_) =~ /[\s({](?:defined|length|ref|shift|-[a-z])[ ]+[?][ ]/x }
+        @perl_files ], [],
+    'no question mark follows a bare function, where Perl before 5.22 sees a pattern';
 is_deeply [ ExtUtils::Manifest::filecheck(), ExtUtils::Manifest::manicheck() ], [],
     'MANIFEST is complete';
 

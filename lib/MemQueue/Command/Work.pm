@@ -45,7 +45,7 @@ sub work {
 # The status that a shell would give, and why, if exec would find nothing to run.
 sub _obstacle {
     my ($program) = @_;
-    my @folders   = map  { length ? $_ : q{.} } split /:/x, $ENV{PATH} // '/bin:/usr/bin', -1;
+    my @folders   = map  { $_ eq q{} ? q{.} : $_ } split /:/x, $ENV{PATH} // '/bin:/usr/bin', -1;
     my @found     = grep { -e } $program =~ m{/}x ? $program : map { "$_/$program" } @folders;
     return ( 127, 'no such program' )      if !@found;
     return ( 126, 'it is not executable' ) if !grep { -f && -x } @found;
