@@ -15,10 +15,11 @@
 #define MQ_SEND_MAX 1024
 
 /* Flags of a stored message. The low bits say how it is encoded, which the core leaves alone. */
-#define MQ_FLAG_FATAL 0x400U    /* decoding it has made a receiver exit */
-#define MQ_FLAG_CALL 0x100U     /* its sender waits for a result */
-#define MQ_FLAG_RESTORED 0x200U /* stored a second time in its slot, so perhaps delivered already  \
-                                 */
+#define MQ_FLAG_FATAL 0x400U /* decoding it has made a receiver exit */
+#define MQ_FLAG_CALL 0x100U  /* its sender waits for a result */
+#define MQ_FLAG_RESTORED                                                                           \
+    0x200U /* stored a second time in its slot, so perhaps delivered already                       \
+            */
 #define MQ_FLAGS_OF_SLOT (MQ_FLAG_FATAL | MQ_FLAG_CALL | MQ_FLAG_RESTORED) /* a move drops them */
 
 /* Expiry times are seconds from now up to 30 days. Anything above is a date, here one in 1970. */

@@ -267,19 +267,7 @@ mq_status mq_queue_await(mq_queue *queue, mq_range *tickets) {
 }
 
 mq_status mq_queue_unpack(mq_queue *queue, mq_range slots) {
-    mq_window window = {0};
-    mq_status status = MQ_OK;
-    while (status == MQ_OK && slots.count > 0) {
-        status = mq_slots_read(&queue->keys, &window, slots);
-        mq_range read = {slots.first, 1};
-        while (read.count < slots.count &&
-               mq_window_state(&window, read.first + read.count) != MQ_SLOT_TOO_MUCH)
-            read.count++;
-        if (status == MQ_OK)
-            status = mq_slots_unpack(&queue->keys, &window, mq_range_shift(&slots, read.count));
-    }
-    mq_window_release(&window);
-    return status;
+    return mq_slots_find_and_unpack(&queue->keys, slots);
 }
 
 /* Looking and tidying */

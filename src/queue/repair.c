@@ -27,8 +27,11 @@ static bool head_is_lost(const mq_counters *seen) {
     return !seen->head.exists || (seen->head.value == 0 && seen->tail.value > 0);
 }
 
+/* A client that stalled while it created the queue can add a tail that is not this head's. */
 static bool tail_is_lost(const mq_counters *seen) {
-    return !seen->tail.exists ||
+    const bool is_foreign =
+        seen->head.flags && seen->tail.flags && seen->head.flags != seen->tail.flags;
+    return !seen->tail.exists || is_foreign ||
            mq_range_between(seen->tail.value, seen->head.value).count > MQ_LOW_NUMBERS;
 }
 

@@ -88,8 +88,7 @@ static mq_status drop_taken(const mq_keys *keys, mq_window *window, mq_piece pie
     return status;
 }
 
-mq_status mq_slots_read(const mq_keys *keys, mq_window *window, mq_range slots) {
-    mq_slots_ask(keys, window, slots);
+static mq_status fetch_untaken(const mq_keys *keys, mq_window *window, mq_range slots) {
     mq_status status = mq_fetch(keys->cluster);
     while (status == MQ_OK && slots.count > 0) {
         const mq_piece piece = mq_window_next_piece(window, &slots);
@@ -97,6 +96,11 @@ mq_status mq_slots_read(const mq_keys *keys, mq_window *window, mq_range slots) 
             status = drop_taken(keys, window, piece);
     }
     return mq_slots_arrived(keys, window, status);
+}
+
+mq_status mq_slots_read(const mq_keys *keys, mq_window *window, mq_range slots) {
+    mq_slots_ask(keys, window, slots);
+    return fetch_untaken(keys, window, slots);
 }
 
 mq_status mq_slots_find(const mq_keys *keys, mq_range slots, mq_range *stored) {
@@ -203,5 +207,24 @@ mq_status mq_slots_unpack(const mq_keys *keys, const mq_window *window, mq_range
         if (status == MQ_OK)
             status = mq_slots_remove(keys, piece);
     }
+    return status;
+}
+
+/* Only packs are read: a plain copy would hide that its message is still in one. */
+mq_status mq_slots_find_and_unpack(const mq_keys *keys, mq_range slots) {
+    mq_window window = {0};
+    mq_status status = MQ_OK;
+    while (status == MQ_OK && slots.count > 0) {
+        mq_window_open(&window, slots, MQ_SLOT_EMPTY);
+        ask_packs(keys, &window, slots, MQ_PACK_MIN, MQ_PACK_MAX);
+        status = fetch_untaken(keys, &window, slots);
+        uint64_t read = 1;
+        while (read < slots.count &&
+               mq_window_state(&window, slots.first + read) != MQ_SLOT_TOO_MUCH)
+            read++;
+        if (status == MQ_OK)
+            status = mq_slots_unpack(keys, &window, mq_range_shift(&slots, read));
+    }
+    mq_window_release(&window);
     return status;
 }

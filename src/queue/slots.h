@@ -44,4 +44,7 @@ mq_status mq_slots_put(const mq_keys *keys, uint64_t slot, const mq_item *messag
 /* Turns the packed messages among `slots` into plain ones. They must be kept in the window. */
 mq_status mq_slots_unpack(const mq_keys *keys, const mq_window *window, mq_range slots);
 
+/* The same for slots that have not been read. */
+mq_status mq_slots_find_and_unpack(const mq_keys *keys, mq_range slots);
+
 #endif
