@@ -75,8 +75,9 @@ subtest 'move and delete' => sub {
     my $here  = MemQueue->new( 'q', { namespace => 'n:' } );
     my @move  = qw(--namespace n: move q --to);
     $here->send_many( 'a', ['b'], "\x{43f}" );
-    fails memqueue( @move, '/nonexistent' ), 'cache error: /nonexistent';
-    fails memqueue( @move, q{} ),            'bad server';
+    fails memqueue( @move, '/nonexistent' ),   'cache error: /nonexistent';
+    fails memqueue( @move, q{} ),              'bad server';
+    fails memqueue( @move, $server->address ), 'cannot be moved to itself';
     is_deeply memqueue( @move, $other->address, qw(--max 1) ), [ 0, "1\n", q{} ], 'move one';
     is_deeply memqueue( @move, $other->address ),              [ 0, "2\n", q{} ], 'and the rest';
     is_deeply [ $here->length, drain($there) ], [ 0, [ 'a', ['b'], "\x{43f}" ] ], 'as they were';
