@@ -64,7 +64,7 @@ sub follows_a_list {
         },
         sub {
             push @got,      $_[0]->length,   $_[0]->peek(40);
-            push @expected, scalar @waiting, @waiting[ 0 .. min( $#waiting, 39 ) ];
+            push @expected, scalar @waiting, @waiting[ 0 .. min( @waiting - 1, 39 ) ];
         },
     );
     $steps[ rand @steps ]->( $queues[ rand @queues ] ) for 1 .. 150;
