@@ -96,7 +96,7 @@ MemQueue - Message queue, job queue and locks on memcached
     $mq->work( sub { my ($job) = @_; print $job->body, "\n" }, max_idle => 0.5 );
 
     # Locks: each is held to the end of its scope
-    my $lock = $mq->lock( 'reindex', wait => 5 ) or die "busy\n";
+    my $lock = $mq->lock( 'reindex', wait => 5, renew => 1 ) or die "busy\n";
 
 =head1 DESCRIPTION
 
@@ -227,8 +227,8 @@ A message is refused if it is too large for the server (1 MB by default), or if 
 queue is full. C<send> then returns false and sets L</error>. In void context it dies instead.
 
 With C<delay>, the message joins the back of the queue after that time, which may be up to 366 days.
-It is never early. While a receiver or worker waits, it is at most 1.5 seconds late. There is no
-daemon: the queue's own clients bring it in.
+It is never early. While a receiver or worker waits, it is at most 1.5 seconds late, or 5 if the
+hosts' clocks disagree. There is no daemon: the queue's own clients bring it in.
 
 =head2 send_many
 
@@ -312,7 +312,8 @@ The next job, or undef if there is none within C<wait> (default 0). Unless it is
 
     my @jobs = $mq->reserve_many( 100, wait => 0.5, ttl => 30 );
 
-Up to so many jobs, or the empty list. The C<ttl> of all of them starts now.
+Up to so many jobs, or the empty list. The C<ttl> of all of them starts now. In scalar context it
+takes only one.
 
 =head2 done_many
 
@@ -331,7 +332,7 @@ be decoded. They stay there until you retry or clear them.
 
 The oldest entries, up to so many (default: all), which stay where they are. Each is a hash of
 C<id>, C<body>, C<error>, C<attempts> and C<time> (a Unix time). An C<error> is cut at 8 KB. A
-C<body> that cannot be decoded comes as its bytes.
+C<body> that cannot be decoded comes as its bytes. In scalar context it returns their number.
 
 =head2 retry_failed
 
@@ -367,7 +368,8 @@ Up to so many (default 1) of the next messages, which stay in the queue.
 
     my $stats = $mq->stats;
 
-A hash of counts, which are the same for every process:
+A hash of the counts below, which are the same for every process. Its cost grows with the number of
+reserved jobs.
 
 =over
 
@@ -431,8 +433,10 @@ These use the queue's servers and options. Their names do not depend on the queu
     }
 
 A held L<MemQueue::Lock>, or undef if it is still busy after C<wait>. Without C<wait> it waits for
-ever. It also takes the lock's options C<ttl>, C<limit> and C<renew>. Dies in void context, where
-the lock would be released at once.
+ever. Dies in void context, where the lock would be released at once.
+
+It also takes the lock's options C<ttl>, C<limit> and C<renew>. Without C<renew>, the lock runs out
+after its C<ttl> (default 30), even inside its scope.
 
 =head2 cell
 
@@ -490,7 +494,8 @@ The messages that it had taken are gone. Use L</JOBS> where that matters.
 
 It looks for its messages during its calls of the next minute, or when its object is destroyed.
 Beside other receivers, those messages can come out of order. Rarely, one cannot be told from a
-message that another receiver has delivered. That one goes to the failed queue, with a warning.
+message that another receiver has delivered. That one goes to the failed queue, with a warning. If a
+full server has no room for it anywhere, the warning says that it is lost.
 
 =item A sender stalls
 
@@ -498,7 +503,7 @@ Receivers wait half a second for a message that is being sent. A slower sender n
 again, which can reorder a batch. If every upload takes that long while a receiver waits, C<send>
 dies.
 
-=item A client dies while it brings in delayed messages
+=item A client dies or is cut off while it brings in delayed messages
 
 Those can arrive twice, and a few seconds late.
 

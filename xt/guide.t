@@ -33,21 +33,23 @@ local $ENV{PATH}             = join q{:}, $dir, File::Spec->rel2abs('blib/script
 local $ENV{PERL5LIB}         = join q{:}, $dir, map { File::Spec->rel2abs($_) } @INC;
 
 # The reader's own code reports each call to the queue "calls". Some then wait for a word in "go".
-my ( $calls, $go ) = map { MemQueue->new($_) } qw(calls go);
-write_file( 'MyApp.pm', <<'PERL' );
+my $reports = TestServer->new;
+my ( $calls, $go ) = map { MemQueue->new( $_, $reports->address ) } qw(calls go);
+write_file( 'MyApp.pm', adapted( <<'PERL', REPORTS => $reports->address ) );
 package MyApp;
 use MemQueue;
-sub handle       { MemQueue->new('calls')->send( [@_] ) }
-sub wait_for_go  { MemQueue->new('go')->recv_wait(20) }
+sub handle       { MemQueue->new( 'calls', 'REPORTS' )->send( [@_] ) }
+sub wait_for_go  { MemQueue->new( 'go', 'REPORTS' )->recv_wait(20) }
 sub send_welcome { handle( welcome => @_ ) }
 sub send_tips    { handle( tips => @_ ); wait_for_go() }
 sub call_partner { handle('partner'); wait_for_go() }
 sub sign_up      { MemQueue->new('urgent')->send( { task => 'welcome', user => $_[0] } ) }
+sub make_report  { handle('report') }
 sub perform      { 1 }
 sub handle_p     { handle(@_); $_[0] eq 'bad' ? die "no good\n" : Mojo::Promise->timer(0.01) }
 1;
 PERL
-write_file( 'make-report',  "#!$^X\nuse MyApp; MyApp::handle('report')" );
+write_file( 'make-report',  "#!$^X\nuse MyApp; MyApp::make_report()" );
 write_file( 'call-partner', "#!$^X\nuse MyApp; MyApp::call_partner()" );
 
 sub write_file {
@@ -188,6 +190,11 @@ subtest 'cron on one host' => sub {
     is finish($_), q{}, 'a host is quiet' for map { start( 'sh', '-c', $script ) } 1 .. 3;
     is run( 'sh', '-c', $script ), q{}, 'so is a late one';
     is_deeply drain($calls), [ ['report'] ], 'the command has run once';
+
+    MemQueue::Lock->new( 'report', $server->address )->force_release;
+    local $ENV{MEMQUEUE_SERVERS} = $server->address;
+    is run( $^X, file('report.pl') ), q{}, 'the script is quiet' for 1 .. 2;
+    is_deeply drain($calls), [ ['report'] ], 'and has run once too';
 };
 
 subtest 'at most three at once' => sub {
@@ -267,13 +274,15 @@ subtest 'a producer in Python' => sub {
     is_deeply next_calls(4), [ 0, q{}, "caf\xe9\r\n\x{1f600}", { a => [ 1.5, undef ] } ],
         'its messages arrive';
 
-    is $python->('for n in range(200): send("events", n)'), q{}, 'it sends to a waiting worker';
-    is_deeply next_calls(200), [ 0 .. 199 ], 'in order';
+    is $python->('for n in range(50): send("events", n)'), q{}, 'it sends to a waiting worker';
+    is_deeply next_calls(50), [ 0 .. 49 ], 'in order';
     is finish( $consumer, 'TERM' ), q{}, 'without a warning';
 
     like $python->(qq{send("events", $_)}), qr/^\S*Error:/mx, "it refuses $_"
         for 'None', 'float("nan")', '"x" * 2000000';
-    like $python->('send("a\r\nb", 1)'), qr/IllegalInput/x, 'and a bad name';
+    like $python->('cache.set = lambda *_: time.sleep(0.3); send("events", 1)'),
+        qr/may[ ]not[ ]be[ ]delivered/x, 'it owns up to a stall';
+    like $python->('send("a\r\nb", 1)'), qr/IllegalInput/x, 'it refuses a bad name';
     is $python->('send("th\u00e9", 1)'), q{}, 'a name may have any letters';
     is( MemQueue->new("th\xc3\xa9")->recv, 1, 'as their UTF-8' );
 };

@@ -96,13 +96,14 @@ MemQueue::Cell - One memcached key that several processes write
 
 =head1 DESCRIPTION
 
-An ordinary key with a L<lock|MemQueue::Lock> of its own. Its value is encoded like a message, so
-L<Cache::Memcached> can read it. It has no expiry, but the server can evict it like any other.
+An ordinary key with a L<lock|MemQueue::Lock> of its own. Its value is encoded like a message, so by
+default L<Cache::Memcached> can read it. It has no expiry, but the server can evict it like any
+other.
 
 A write goes only over the value that was read. So no update is lost, even if the lock runs out or a
-client ignores it: the late writer dies and stores nothing. A connection that closes meanwhile does no
-harm, as long as the lock and the value are unchanged. After a C<cache error> the value may have been
-stored or not. Errors end in the cell's key.
+client ignores it: the late writer dies and stores nothing. A connection that closes meanwhile does
+no harm, as long as the lock and the value are unchanged. After a C<cache error> the value may have
+been stored or not. Errors end in the cell's key.
 
 =head1 METHODS
 
@@ -119,9 +120,26 @@ cell's L<lock|MemQueue::Lock/new>. Set C<renew> if an L</update> may take longer
 
 The value, or undef. It takes no lock.
 
+=head2 update
+
+    my $stored = $cell->update( sub { my ($old) = @_; [ $old // (), 'more' ] }, wait => 5 );
+
+Stores and returns the sub's result, under the lock. The sub gets the old value, or undef. If it
+returns undef, the value stays as it is.
+
+Without C<wait> it waits for ever. Dies if the wait runs out, or if the server refuses the value.
+Dies too if another client has written, or taken the lock, while the sub ran.
+
+=head2 set
+
+    $cell->set( { mode => 'fast' }, wait => 5 );
+
+Writes under the lock, for which it waits like L</update>. Dies if the wait runs out, or if the
+server refuses the value.
+
 =head2 lock
 
-    if ( my $frozen = $cell->lock( ttl => 60, wait => 5 ) ) {
+    if ( my $frozen = $cell->lock( wait => 5, renew => 1 ) ) {
         my $value = $cell->get;    # nobody else changes it in this block
         $cell->set('migrated');
     }
@@ -130,21 +148,7 @@ The cell's lock, held, or undef if it stays busy. While it is held, other Cell o
 not write, and this one can still write. If it is lost, this one's writes die until it is released.
 
 It takes C<wait>, C<ttl>, C<renew> and C<limit>. With a C<limit> above 1 it only counts its holders,
-and no longer keeps writers out. So a C<limit> given to C<new> does not apply to it.
-
-=head2 set
-
-    $cell->set( { mode => 'fast' }, wait => 5 );
-
-Writes under the lock. Without C<wait> it waits for ever. Dies if the wait runs out or the server
-refuses the value.
-
-=head2 update
-
-    my $stored = $cell->update( sub { my ($old) = @_; [ $old // (), 'more' ] }, wait => 5 );
-
-Stores and returns the sub's result, under the lock. Undef from the sub leaves the value alone. Dies
-like L</set>, and if another has written or taken the lock while the sub ran.
+and no longer keeps writers out. A C<limit> that was given to C<new> does not apply.
 
 =head2 waits
 

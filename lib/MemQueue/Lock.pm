@@ -75,68 +75,64 @@ MemQueue::Lock - A lock on memcached, for processes on any host
 
     use MemQueue::Lock;
 
-    my $lock = MemQueue::Lock->new( 'reindex', '127.0.0.1:11211', { ttl => 60 } );
+    my $lock = MemQueue::Lock->new( 'reindex', '127.0.0.1:11211' );
     $lock->synchronize( sub { print "one at a time\n" }, wait => 10 );
 
 =head1 DESCRIPTION
 
-A lock has one holder at a time, or as many as its C<limit>. A holder keeps it for at least C<ttl>
-seconds, and a dead holder's lock is free at most 3 seconds after that. With C<renew>, and inside
-L</synchronize>, a holder keeps it for as long as its process runs.
+A lock has one holder at a time, or as many as its C<limit>. Inside L</synchronize>, or with
+C<renew>, a holder keeps it for as long as its process runs. Otherwise it keeps it for C<ttl>
+seconds. A lock that has run out is free at most 3 seconds later.
+
+A lock is released when its object is destroyed, but only in the process and thread that acquired
+it. In a child or a new thread the object is not held, and can compete like any other.
 
 Busy, lost and down are three answers. L</acquire> is false when the lock is busy. L</release>,
 L</extend> and L</held> are false when it is lost. Every method dies when the server cannot be
-reached, with an error that ends in the lock's name. A lock lives on one server, and is never granted
-on another.
+reached, with an error that ends in the lock's name. A lock lives on one server, and is never
+granted on another.
 
-A lock is released at the end of its object's life, but only in the process and thread that acquired
-it. In a child or a new thread the object is not held, and can compete for the lock like any other.
+L<MemQueue::Guide> has recipes for cron, and for at most N at once.
 
-Waiters back off with jitter. A holder that keeps a waiter out for long pauses a few milliseconds
-after each release, so that the waiter gets in. There is no order among waiters.
-
-=head2 What it cannot promise
-
-A cache can lose a lock: by eviction when it is full, by C<flush_all>, or by a restart. And a holder
-that is paused for longer than its C<ttl> wakes up without it. In each case a second process can
-acquire the lock while the first still believes in it, and the first is told only by its next call.
-
-Where that would do harm, the guarded resource must check. Pass it the L</fence> with every write,
-and have it refuse a number lower than the highest that it has seen. L<MemQueue::Cell> needs no
-fence, as it writes only over the value that it read.
-
-=head1 METHODS
+=head1 MAKING A LOCK
 
 =head2 new
 
-    my $lock = MemQueue::Lock->new( 'reindex', { ttl => 60 } );
+    my $lock = MemQueue::Lock->new( 'reindex', { ttl => 60, renew => 1 } );
 
-A lock that is not held yet. The name has 1 to 250 bytes, less the namespace, and no space or control
-character. Servers and options are those of L<MemQueue/new>. These three are the lock's own, and
-L<MemQueue/lock> takes them too:
+A lock that is not held yet. The name has 1 to 250 bytes, less the namespace, and no space or
+control character. Servers and options are those of L<MemQueue/new>. These three are the lock's own:
 
 =over
 
 =item ttl
 
-For how many seconds the lock is held (default 30): above 0 and at most 2,591,998, just under 30
-days.
-
-=item limit
-
-How many may hold the lock at once, from 1 (the default) to 1,000. The server does not store the
-limit. If users of one lock give different limits, the largest bounds the holders; a user with a
-smaller one competes for only that many of the places, and L</owner> and L</force_release> see only
-those. So C<< limit => 1 >> does not shut out a user with C<< limit => 2 >>.
+For how long the lock is held (default 30). It must be above 0 and under 30 days.
 
 =item renew
 
-If true, a background thread renews the held lock whenever a third of its C<ttl> has passed, whatever
-the program is busy with. C<ttl> is then the time for which the lock outlives a holder that is killed
-or stopped, or cannot reach the server. A holder that merely hangs keeps the lock. The thread runs no
-Perl and uses no signal, and it works on a Perl without threads.
+If true, the held lock is renewed in the background, whatever the program is busy with. C<ttl> is
+then the time for which it outlives a holder that is killed, stopped or cut off. A holder that
+merely hangs keeps it. The renewing thread runs no Perl and uses no signal, and works on a Perl
+without threads.
+
+=item limit
+
+How many may hold the lock at once, from 1 (the default) to 1,000. Give all its users the same
+limit, as the server does not store it. A user with a smaller one sees only that many of the places.
+So C<< limit => 1 >> does not shut out a user with C<< limit => 2 >>.
 
 =back
+
+=head1 HOLDING IT
+
+=head2 synchronize
+
+    my $result = $lock->synchronize( sub { 6 * 7 }, wait => 5 );
+
+Runs the sub under the lock, in the caller's context, and returns its result. The lock is renewed
+for as long as the sub runs, and released however it ends. Dies if the wait runs out, or if the lock
+was lost meanwhile.
 
 =head2 acquire
 
@@ -145,17 +141,14 @@ Perl and uses no signal, and it works on a Perl without threads.
 True, or false if the lock is still busy after C<wait>. 0 tries once, and no C<wait> waits for ever.
 Signal handlers run meanwhile. Dies if this object holds the lock already.
 
-If it dies because the server has stalled, the server may still grant the request later. So it sends
-a note after the request, which lets the next user take the lock at once. The same holds for
-L</release>. The lock stays busy for its C<ttl> only if that note is lost too, as it is when the stalled
-server wants a login.
+There is no order among waiters. But a holder that keeps one out for long pauses a few milliseconds
+after each release, so that it gets in.
 
-=head2 detach
+=head2 release
 
-    $lock->detach;
+    $lock->release or print "it was not ours\n";
 
-Stops renewing the lock and leaves it held until its time runs out, past this object and process.
-Call L</extend> first to choose that time.
+True if the lock was still ours. It never frees another holder's lock.
 
 =head2 extend
 
@@ -164,14 +157,12 @@ Call L</extend> first to choose that time.
 Makes the lock ours for that long from now (default: its C<ttl>). False if it is lost; it is not
 taken again.
 
-=head2 fence
+=head2 detach
 
-    my $number = $lock->fence;
+    $lock->detach;
 
-A number greater than that of every holder that has let go before, or undef if the lock is not held.
-No two holders get the same one. If the server loses the count, it starts again from the time of day.
-A host whose clock is behind can then give out lower numbers than before, until a process that has had
-a higher one asks for a fence. No process ever gets a lower number than it had.
+Leaves the lock held until its time runs out, past this object and process. It is no longer renewed.
+Call L</extend> first to choose that time.
 
 =head2 force_release
 
@@ -179,32 +170,20 @@ a higher one asks for a fence. No process ever gets a lower number than it had.
 
 Frees the lock of all its holders, whoever they are. False if there was none.
 
+=head1 LOOKING AT IT
+
 =head2 held
 
     print "still ours\n" if $lock->held;
 
-Asks the server.
+Asks the server whether this object holds the lock.
 
 =head2 owner
 
     my $owner = $lock->owner;
 
-The holder's C<host>, C<pid> and C<since> (a Unix time), or undef. Of several holders, it is the one
-that came first.
-
-=head2 release
-
-    $lock->release or print "it was not ours\n";
-
-True if the lock was still ours. It never frees another holder's lock.
-
-=head2 synchronize
-
-    my $result = $lock->synchronize( sub { 6 * 7 }, wait => 5 );
-
-Runs the sub under the lock, in the caller's context, and returns its result. The lock is renewed for
-as long as the sub runs, and released however it ends. Dies if the wait runs out, or if the lock was
-lost meanwhile.
+A hash of the holder's C<host>, C<pid> and C<since> (a Unix time), or undef. Of several holders, it
+is the one that came first.
 
 =head2 waits
 
@@ -212,28 +191,28 @@ lost meanwhile.
 
 How many times this object has found the lock busy.
 
-=head1 RECIPES
+=head1 WHAT A LOCK CANNOT PROMISE
 
-=head2 A cron job on one host only
+A cache can lose a lock: by eviction when it is full, by C<flush_all>, or by a restart. And a holder
+that is paused for longer than its C<ttl> wakes up without it. In each case a second process can
+acquire the lock while the first still believes in it. The first is told only by its next call.
 
-Every host starts the job each minute. The first takes the lock and leaves it held, so that a host
-whose clock is a little behind does not run the job again.
+Where that would do harm, the guarded resource must check. Pass it the L</fence> with every write,
+and have it refuse a number lower than the highest that it has seen. L<MemQueue::Cell> needs no
+fence, as it writes only over the value that it read.
 
-    my $minute = MemQueue::Lock->new( 'report', { ttl => 50 } );
-    if ( $minute->acquire( wait => 0 ) ) {
-        $minute->detach;
-        print "writing the report\n";
-    }
+A lock can also be busy with no holder. That happens if a server that needs a login stalls during
+C<acquire> or C<release>, or if the network fails just then. It lasts until the C<ttl> has run out.
 
-To keep runs from overlapping however long they take, use C<memqueue lock>; see L<memqueue>.
+=head2 fence
 
-=head2 At most three at a time
+    my $number = $lock->fence;
 
-    my $api = MemQueue::Lock->new( 'partner-api', { limit => 3 } );
-    $api->synchronize( sub { print "calling the partner\n" }, wait => 30 );
+A number greater than that of every holder that has let go before, or undef if the lock is not held.
+No two holders get the same one, and no process gets a lower one than it has had.
 
-=head2 Freezing a cell
-
-See L<MemQueue::Cell/lock>.
+If the server loses the count, it starts again from the time of day. A host whose clock is behind
+can then give out lower numbers than before. That ends when a process that has had a higher one asks
+for a fence.
 
 =cut

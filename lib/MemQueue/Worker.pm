@@ -204,51 +204,53 @@ L<MemQueue/work> calls your sub with one L<MemQueue::Job> after another. Given s
 always takes from the first that has a job. It rides out an outage with one warning. It returns how
 many times it has called the sub.
 
-F<examples/prefork-worker.pl> runs a pool of workers.
+L<MemQueue::Guide/A WEB APP WITH WORKERS> shows it in use.
 
-=head2 Options
+=head1 OPTIONS
 
 =over
 
 =item ttl
 
-For how many seconds a job outlives a worker that is killed, stopped or cut off (default 60). A job
-may take any time, because a background thread renews its lease. That thread runs no Perl, and works
-on a Perl without threads.
+For how long a job outlives a worker that is killed, stopped or cut off (default 60). A job may take
+any time, because a background thread renews its lease. That thread runs no Perl, and works on a
+Perl without threads.
 
 =item timeout
 
-The most seconds that one attempt may take (default: no limit). The sub then dies at Perl's next safe
-point, and the attempt fails even if the sub catches that. The lease is no longer renewed, so a job
-that is stuck in C code goes to another worker. The job's child processes are not stopped.
+The longest that one attempt may take. Without it, a job that hangs is kept for ever. Past it, the
+sub dies at Perl's next safe point, and the attempt fails even if the sub catches that. The lease is
+no longer renewed, so a job that is stuck in C code goes to another worker. The job's child
+processes are not stopped.
 
 =item retry_delay
 
-Seconds before the second attempt (default 1). They double for each further one, up to an hour.
+The pause before the second attempt (default 1). It doubles for each further one, up to an hour. The
+number of attempts is the queue's C<max_attempts>.
 
 =item max_jobs
 
-Return after so many calls of the sub.
+Returns after so many calls of the sub.
 
 =item max_idle
 
-Return after so many seconds without a job.
+Returns after that long without a job. With 0, it runs the waiting jobs and returns.
 
 =back
 
-=head2 How a job ends
+=head1 HOW A JOB ENDS
 
 When the sub returns, the job is done. The sub is called in scalar context, and its result goes to
 whoever waits in L<MemQueue/call>. If that result cannot be encoded, the job is still done and the
 C<call> dies.
 
-When the sub dies, the attempt fails. So it does when the sub calls C<exit>, or is left by C<last>,
-C<next> or C<goto>. C<work> warns with the queue, the job's id and the reason. After the last attempt
-the job goes to the failed queue with that reason.
+When the sub dies, the attempt fails. It also fails when the sub calls C<exit>, or is left by
+C<last>, C<next> or C<goto>. C<work> warns with the queue, the job's id and the reason. After the
+last attempt the job goes to the failed queue with that reason.
 
 The sub may also end the job itself, with C<done>, C<retry>, C<postpone> or C<fail>.
 
-=head2 Signals
+=head1 SIGNALS
 
 TERM or INT makes C<work> return after the present job. The job does not notice the signal. If the
 program has a handler for it, that runs just before C<work> returns.
@@ -276,14 +278,20 @@ C<work> in a thread other than the main one leaves TERM and INT alone, and does 
 
 =back
 
-=head2 Child processes
+=head1 CHILD PROCESSES
 
-The sub may use C<fork>, C<system>, C<exec>, backticks and piped C<open>. Those children get signals in
-the usual way. A child that C code starts with C<posix_spawn>, C<system> or C<popen> inherits TERM and
-INT as blocked.
+The sub may use C<fork>, C<system>, C<exec>, backticks and piped C<open>. Those children get signals
+in the usual way. A child that C code starts with C<posix_spawn>, C<system> or C<popen> inherits
+TERM and INT as blocked.
 
-A forked child never becomes a worker, and its end says nothing about the job. If it returns from the
-sub, it exits with status 0. If it dies, it prints the error and exits as C<die> would.
+A forked child never becomes a worker, and its end says nothing about the job. If it returns from
+the sub, it exits with status 0. If it dies, it prints the error and exits as C<die> would.
+
+=head1 VERY SHORT JOBS
+
+On a long backlog of jobs that each take under 0.2 ms, C<work> claims 16 at a time. They all count
+as C<reserved>. If one turns out to be slow, or C<work> ends, the rest pass to other workers within
+a few seconds. That costs them no attempt.
 
 =for Pod::Coverage run
 
