@@ -85,9 +85,9 @@ MemQueue - Message queue, job queue and locks on memcached
     my $mq = MemQueue->new( 'mail', '127.0.0.1:11211' );
 
     # Messages: each goes to one receiver
-    $mq->send( { to => 'ops', text => 'disk full' } );
+    $mq->send('disk full');
     while ( defined( my $message = $mq->recv_wait(0.5) ) ) {
-        print "got a message\n";
+        print "$message\n";
     }
 
     # Jobs: each comes again until a worker has finished it
@@ -106,8 +106,9 @@ processes can share a live queue.
 
 This page is the reference. L<MemQueue::Guide> has recipes, and L<memqueue> is the command.
 
-There are two ways to take a message. L</RECEIVING> is the faster: the message is gone once you have
-it. With L</JOBS>, it stays on the server until you are done, and so survives your process.
+There are two ways to take a message. If you L<receive|/RECEIVING> it, it is gone once you have it.
+If you take it as a L<job|/JOBS>, it stays on the server until you are done. That is slower, but it
+survives the death of your process.
 
 Times are in seconds and may be fractional. Objects go on working in a forked child or a new thread.
 
@@ -119,9 +120,9 @@ Times are in seconds and may be fractional. Objects go on working in a forked ch
     $mq = MemQueue->new( 'mail', '127.0.0.1:11211', { namespace => 'shop:' } );
     $mq = MemQueue->new( 'mail', [ [ '127.0.0.1:11211', 2 ] ], select_timeout => 0.5 );
 
-Creates the queue if it is not there. Dies of a bad name, address or option, but not because a
-server is down. It is cheap enough for every web request, since the objects of a thread share their
-connections.
+Creates the queue if it is not there. Dies if the name, an address or an option is bad, but not
+because a server is down. It is cheap enough for every web request, since the objects of a thread
+share their connections.
 
 The name has up to 236 bytes, less the namespace, and no space or control character. Characters
 count as their UTF-8.
@@ -172,9 +173,9 @@ How a message becomes bytes. By default a string is stored as it is, and a refer
 Storable can create any object, so you must trust whoever can write to the server.
 
 With C<'json'>, every message is JSON text, which other languages can share. Storable is then never
-run, and sending dies of what JSON cannot hold. With C<[ \&encode, \&decode ]>, every message goes
-through your two subs. Either also applies to the results of L</call> and to cells. All users of a
-queue need the same serializer.
+run, and sending dies if JSON cannot hold the message. With C<[ \&encode, \&decode ]>, every message
+goes through your two subs. Either also applies to the results of L</call> and to cells. All users
+of a queue need the same serializer.
 
 =item utf8
 
@@ -183,8 +184,9 @@ its UTF-8 bytes.
 
 =item compress_threshold
 
-Gzips messages of at least this many bytes, if that saves over a fifth. Off by default, and with the
-C<'json'> serializer. A message of more than 64 MB is never compressed or inflated.
+Gzips messages of at least this many bytes, if that saves over a fifth. It is off by default, and
+has no effect with the C<'json'> serializer. A message of more than 64 MB is never compressed or
+inflated.
 
 =item packed
 
@@ -488,7 +490,7 @@ L<MemQueue::Guide/SETTING UP THE SERVER> shows how to prevent both.
 
 =item A receiver dies
 
-The messages that it had taken are gone. Use L</JOBS> where that matters.
+The messages that it had taken are gone. Use L<jobs|/JOBS> where that matters.
 
 =item A receiver loses a reply
 

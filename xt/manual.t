@@ -47,7 +47,7 @@ sub shell_runs {
 }
 
 my ( $synopsis, @methods ) = examples_of('lib/MemQueue.pm');
-is perl_runs( 'the synopsis', $synopsis, 0, q{}, 'empty' ), "got a message\n" x 4 . "now\n",
+is perl_runs( 'the synopsis', $synopsis, 0, q{}, 'empty' ), "0\n\nempty\ndisk full\nnow\n",
     'which stops at no message';
 perl_runs( 'lib/MemQueue.pm', $_ ) for @methods;
 
@@ -62,5 +62,16 @@ perl_runs( 'README.md', $_ ) for $readme =~ /^```perl\n(.*?)^```/gmsx;
 shell_runs( 'README.md', $_ )
     for grep { !/$ELSEWHERE/x } map { split /\n/x } $readme =~ /^```sh\n(.*?)^```/gmsx;
 ok -e, "README.md links to $_" for $readme =~ /\][(]([^)]+)[)]/gx;
+
+my %path_of = map { s{\Alib/|[.]\w+\z}{}grx =~ s{/}{::}grx => $_ } 'lib/MemQueue.pm',
+    glob 'lib/*/*.p*';
+for my $path ( sort values %path_of ) {
+    my $text = text_of($path);
+    while ( $text =~ m{L<(?:[^|>]*[|])?([^/>]*)/([^>]+)>}gx ) {
+        my ( $page, $section ) = ( $1, $2 );
+        ok text_of( $page ? $path_of{$page} : $path ) =~ /^=head\d[ ]\Q$section\E$/mx,
+            "$path links to $page/$section";
+    }
+}
 
 done_testing;
