@@ -31,7 +31,7 @@ subtest 'the command is not changed' => sub {
         is_deeply memqueue( split( q{ }, $start ), @ECHO, '--', @words ),
             [ 0, join( q{|}, @words ), q{} ], "after $start";
     }
-    is memqueue( qw(lock l), 'echo a; echo b' )->[0], 127,       'no shell sees it';
+    is memqueue( qw(lock l), './none; echo b' )->[0], 127,       'no shell sees it';
     is feed( "input\n", qw(lock l cat) )->[1],        "input\n", 'it has our input';
 
     local $SIG{HUP} = 'IGNORE';

@@ -37,12 +37,15 @@ sub succeeds {
         exec "cd $folder && ( $command ) 2>&1" or POSIX::_exit(1);
     }
     my $output = join q{}, readline $pipe;
-    return ok( close($pipe) && $output =~ ( $expected // qr/\A/x ), $command ) || diag $output;
+    return ok( close($pipe) && $output =~ ( $expected // qr/\A/x ), $command )
+        || diag $output =~ s/\A.*(?=^PERL_DL_NONLAZY)//msrx;    # from the tests on, if they ran
 }
 
 my @perl_files = grep { m{\Abin/|[.](?:p[lm]|pod|t)\z}x } keys %{ maniread() };
-pod_file_ok($_)     for all_pod_files(qw(lib bin));
-pod_coverage_ok($_) for all_modules('lib');
+pod_file_ok($_) for all_pod_files(qw(lib bin));
+
+# MemQueue::Worker's `run` is the body of `work`, which that page describes.
+pod_coverage_ok( $_, { trustme => [ /::Worker/x ? qr/\Arun\z/x : () ] } ) for all_modules('lib');
 is $_->VERSION, $MemQueue::VERSION, "the version of $_" for all_modules('lib');
 changes_file_ok( 'Changes', { version => $MemQueue::VERSION } );
 all_minimum_version_ok( '5.014', { paths => [qw(lib bin t examples Makefile.PL)], no_plan => 1 } );
@@ -75,7 +78,7 @@ chdir $checkout or BAIL_OUT("chdir: $!");
 
 # The tarball has all files of the git URL, so that one run of t/ speaks for both.
 succeeds $dir, "HARNESS_OPTIONS=j4 cpanm -v -L $dir/tarball $dir/source/$release.tar.gz",
-    qr/^Result:[ ]PASS/mx;
+    qr/\A(?!.*[.][ ]skipped:).*^Result:[ ]PASS/msx;
 succeeds $dir, "cpanm --notest --configure-args OPTIMIZE=-O0 -L $dir/git file://$dir/source/.git";
 for my $kind (qw(tarball git)) {
     succeeds q{/},

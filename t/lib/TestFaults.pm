@@ -126,7 +126,7 @@ sub _receive {
             or croak $@;
         @got = grep { $_ ne 'empty' } @got;
         syswrite $log, pack 'N*', @got;
-        sleep $run->{pause} // 0.01 if $run->{pause} || !@got;
+        sleep( $run->{pause} // 0.01 ) if $run->{pause} || !@got;
     }
     undef $queue;
     return $warnings;

@@ -9,7 +9,7 @@ use MemQueue::Command::Common qw(given_options now queue);
 use MemQueue::Command::Format;
 use POSIX qw(F_SETFL O_NONBLOCK);
 
-our $VERSION = '1.00';
+our $VERSION = '1.10';
 
 my $DEFAULT_TTL = 60;
 my $NEVER       = 9**9**9;
