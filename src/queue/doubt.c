@@ -11,7 +11,12 @@ enum {
      * is more than rivals claim one by one in the time that a claim can be late. */
     SEARCH_MAX = 1 << 22,
     /* A rival that is slow to announce its own lost claim causes one excess, but hardly two. */
-    EXCESSES_TO_WARN = 2
+    EXCESSES_TO_WARN = 2,
+    /* A rival that dies or stalls leaves one run of orphans, and a 2009 receiver ever more. So many
+     * runs are put down to the first cause for each lost claim. */
+    SPARE_RUNS = 8,
+    /* Where nothing tells the two causes apart, so many messages are parked rather than lost. */
+    PARKED_MAX = 32
 };
 
 void mq_doubt_free(mq_doubt *doubt) {
@@ -27,6 +32,7 @@ static void merge(mq_suspects *into, mq_suspects more) {
 }
 
 static void suspect(mq_doubt *doubt, mq_suspects suspects) {
+    doubt->suspected += suspects.slots.count;
     merge(&doubt->all, suspects);
     merge(&doubt->recent, suspects);
 }
@@ -43,6 +49,8 @@ static void open_doubt(mq_doubt *doubt, const mq_tickets *tickets, uint64_t coun
     /* A slot that the latest claim wins at its latest may wait as long again for its sender. */
     doubt->ends_at = mq_now() + 2 * MQ_LATENESS_MAX;
     doubt->must_look = true;
+    doubt->spare_runs = SPARE_RUNS;
+    doubt->may_park = PARKED_MAX;
     doubt->unannounced += count;
 }
 
@@ -69,8 +77,8 @@ static void cover(mq_doubt *doubt, uint64_t tail) {
         return;
     gap.slots.count = mq_min(gap.slots.count, SEARCH_MAX);
     doubt->covered = mq_max(doubt->covered, tail);
-    doubt->has_rivals |= gap.slots.count > doubt->unexplained;
     suspect(doubt, gap);
+    doubt->has_rivals |= doubt->suspected > doubt->announced + doubt->unannounced;
     if (!doubt->has_rivals &&
         (gap.slots.count == doubt->last_claim || gap.slots.count == doubt->unexplained))
         merge(&doubt->once, gap);
@@ -117,6 +125,7 @@ static mq_status look(mq_doubt *doubt) {
     if (mq_failed(status) && !mq_refused(status))
         return status;
     doubt->allowance += status == MQ_OK ? 0 : doubt->unannounced;
+    doubt->announced += doubt->unannounced;
     doubt->unannounced = 0;
 
     status = mq_view_look(doubt->view, &(mq_rider){ask_notes, &read});
@@ -150,22 +159,47 @@ static mq_status look_first(mq_doubt *doubt) {
     return MQ_OK;
 }
 
-/* Rivals that have left their earlier messages stored are 2009 receivers. Rivals that have removed
- * them are not, and one of them may have died with a batch, which the `tolerance` allows for. */
-static mq_status judge_rivals(mq_doubt *doubt, uint64_t *tolerance) {
+/* What has become of the messages that rivals claimed before the doubt. */
+typedef enum { ALL_REMOVED, UNCLEAR, LEFT_STORED } habit;
+
+/* One stored message may be that of a rival that has died. */
+static mq_status learn_habit(const mq_doubt *doubt, habit *rivals) {
     uint64_t samples = 0;
     uint64_t stored = 0;
     for (; samples < MQ_RIVAL_SAMPLES && doubt->rivals.tickets[samples] > 0; samples++) {
-        uint64_t count = 0;
+        mq_orphan_count count;
         const mq_status status = mq_orphans_count(
             doubt->view->keys, &(mq_range){doubt->rivals.tickets[samples], 1}, 1, &count);
         if (status != MQ_OK)
             return status;
-        stored += count;
+        stored += count.messages;
     }
-    doubt->rivals_never_delete = 2 * stored > samples;
-    *tolerance = samples > 0 && stored == 0 ? MQ_BATCH : 0;
+    *rivals = stored > 1 && 2 * stored > samples ? LEFT_STORED
+              : samples > 0 && stored == 0       ? ALL_REMOVED
+                                                 : UNCLEAR;
     return MQ_OK;
+}
+
+/* Whether so many orphans may be taken up. Those that no lost claim explains are put down to a
+ * rival that has died or stalled, as far as that is likely, or else parked. */
+static bool accept(mq_doubt *doubt, mq_orphan_count count, habit rivals) {
+    const uint64_t surplus = count.messages - mq_min(count.messages, doubt->allowance);
+    const uint64_t runs = mq_max(count.runs - mq_min(count.runs, doubt->allowance), 1);
+    doubt->fears_2009 = doubt->has_rivals && rivals == LEFT_STORED;
+    if (surplus == 0 || !doubt->has_rivals)
+        return true;
+    if (rivals == ALL_REMOVED && runs <= doubt->spare_runs &&
+        surplus <= mq_min(runs * doubt->rivals.widest, MQ_BATCH)) {
+        doubt->spare_runs -= runs;
+    } else if (rivals != LEFT_STORED && surplus <= doubt->may_park &&
+               doubt->excesses + 1 >= EXCESSES_TO_WARN) {
+        doubt->may_park -= surplus;
+        doubt->fears_2009 = true;
+    } else {
+        return false;
+    }
+    doubt->allowance += surplus;
+    return true;
 }
 
 static void warn_of_excess(const mq_doubt *doubt) {
@@ -177,18 +211,18 @@ static void warn_of_excess(const mq_doubt *doubt) {
 
 /* The aged suspects become due, unless they hold more orphans than lost claims can explain. */
 static mq_status review(mq_doubt *doubt) {
-    const mq_keys *keys = doubt->view->keys;
-    uint64_t count = 0;
-    uint64_t tolerance = 0;
+    mq_orphan_count count = {0};
+    habit rivals = UNCLEAR;
     mq_status status = look(doubt);
     if (status == MQ_OK)
-        status = mq_orphans_count(keys, &doubt->aged.slots, doubt->allowance + MQ_BATCH, &count);
-    if (status == MQ_OK && count > 0)
-        status = judge_rivals(doubt, &tolerance);
+        status = mq_orphans_count(doubt->view->keys, &doubt->aged.slots,
+                                  doubt->allowance + MQ_BATCH, &count);
+    if (status == MQ_OK && count.messages > 0)
+        status = learn_habit(doubt, &rivals);
     if (status != MQ_OK)
         return status;
 
-    if (count <= doubt->allowance + tolerance) {
+    if (accept(doubt, count, rivals)) {
         doubt->due = doubt->aged;
         doubt->aged = (mq_suspects){0};
         doubt->excesses = 0;
@@ -200,16 +234,18 @@ static mq_status review(mq_doubt *doubt) {
 }
 
 static mq_status seize(mq_doubt *doubt, mq_suspects *suspects, mq_hand *hand) {
-    const bool is_early = suspects == &doubt->once;
+    const mq_seizure seizure = suspects == &doubt->once ? MQ_SEIZE_CERTAIN
+                               : doubt->fears_2009      ? MQ_SEIZE_BESIDE_2009
+                                                        : MQ_SEIZE_ALL;
     const mq_status status =
-        mq_orphans_seize(doubt->view->keys, suspects, is_early, &doubt->window, hand);
+        mq_orphans_seize(doubt->view->keys, suspects, seizure, &doubt->window, hand);
     if (status != MQ_OK)
         return status;
-    if (doubt->rivals_never_delete)
-        hand->suspicion = "a 2009 receiver may have claimed it";
     doubt->allowance -= mq_min(doubt->allowance, hand->slots.count);
     doubt->unexplained -= mq_min(doubt->unexplained, hand->slots.count);
-    doubt->timed_out = mq_min(doubt->timed_out, doubt->unexplained);
+    /* Beside others, these orphans need not be the ones that our own claims have won. */
+    if (!doubt->has_rivals && doubt->shared_count <= doubt->announced)
+        doubt->timed_out = mq_min(doubt->timed_out, doubt->unexplained);
     return MQ_OK;
 }
 
@@ -250,8 +286,8 @@ static mq_range unsearched(const mq_doubt *doubt) {
 /* A receiver without rivals that has found all its messages need not wait for a review. */
 static bool awaits_review(const mq_doubt *doubt) {
     const mq_range slots = unsearched(doubt);
-    return (doubt->has_rivals || doubt->unexplained > 0) && !is_stuck(doubt) && slots.count > 0 &&
-           slots.first <= doubt->urgent;
+    return (doubt->has_rivals || doubt->unexplained + doubt->timed_out > 0) && !is_stuck(doubt) &&
+           slots.count > 0 && slots.first <= doubt->urgent;
 }
 
 double mq_doubt_pause(const mq_doubt *doubt) {
@@ -264,11 +300,11 @@ void mq_doubt_hurry(mq_doubt *doubt) {
 }
 
 void mq_doubt_give_up(mq_doubt *doubt) {
-    mq_range at_stake = awaits_review(doubt) ? unsearched(doubt) : (mq_range){0};
-    if (doubt->lands_until > 0)
-        at_stake = mq_range_cover(at_stake, (mq_range){doubt->covered + 1, doubt->must_look
-                                                                               ? doubt->unexplained
-                                                                               : doubt->timed_out});
+    const uint64_t on_the_way = mq_max(doubt->timed_out, doubt->must_look ? doubt->unexplained : 0);
+    mq_range at_stake = awaits_review(doubt) || on_the_way > 0 ? unsearched(doubt) : (mq_range){0};
+    const bool is_empty = !doubt->must_look && mq_view_backlog(doubt->view) == 0;
+    if (doubt->lands_until > 0 && on_the_way > 0 && !is_empty)
+        at_stake = mq_range_cover(at_stake, (mq_range){doubt->covered + 1, on_the_way});
     if (at_stake.count > 0)
         mq_report_warn(doubt->view->report,
                        "a claim got no reply, and its receiver has ended: messages at positions "

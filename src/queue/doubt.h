@@ -28,6 +28,8 @@ typedef struct {
     /* In tickets. */
     uint64_t last_claim;
     uint64_t unannounced; /* not yet in the count that all receivers in doubt share */
+    uint64_t announced;   /* and in it */
+    uint64_t suspected;   /* more than those two together means that there are rivals */
     uint64_t unexplained; /* of lost claims, and not found yet */
     uint64_t timed_out;   /* the part of those whose request may still be on its way */
     uint64_t shared_count;
@@ -35,8 +37,10 @@ typedef struct {
 
     mq_rivals rivals; /* as they were before the doubt */
     bool has_rivals;
-    bool rivals_never_delete;
-    unsigned excesses; /* reviews in a row that found too many orphans */
+    bool fears_2009;     /* the orphans that are due may be the work of that module */
+    uint64_t spare_runs; /* how many more may be put down to rivals that have died or stalled */
+    uint64_t may_park;   /* how many more messages may be parked where that is unclear */
+    unsigned excesses;   /* reviews in a row that found too many orphans */
 } mq_doubt;
 
 void mq_doubt_free(mq_doubt *doubt);

@@ -27,19 +27,23 @@ static mq_status read_orphans(const mq_keys *keys, mq_window *window, mq_range s
     return mq_fetch(keys->cluster);
 }
 
-mq_status mq_orphans_count(const mq_keys *keys, mq_range *slots, uint64_t most, uint64_t *count) {
+mq_status mq_orphans_count(const mq_keys *keys, mq_range *slots, uint64_t most,
+                           mq_orphan_count *count) {
     mq_window window = {0};
     mq_range rest = *slots;
     mq_range found = {0};
     mq_status status = MQ_OK;
-    *count = 0;
-    while (status == MQ_OK && rest.count > 0 && *count <= most) {
+    *count = (mq_orphan_count){0};
+    while (status == MQ_OK && rest.count > 0 && count->messages <= most) {
         mq_range step = mq_range_shift(&rest, MQ_BATCH);
         status = read_orphans(keys, &window, step);
         while (status == MQ_OK && step.count > 0) {
-            const mq_range orphans = mq_window_next_piece(&window, &step).slots;
-            found = mq_range_cover(found, orphans);
-            *count += orphans.count;
+            const mq_piece orphans = mq_window_next_piece(&window, &step);
+            if (orphans.pack.count == 0 && orphans.slots.count > 0) {
+                count->messages += orphans.slots.count;
+                count->runs += orphans.slots.first != mq_range_last(found) + 1;
+            }
+            found = mq_range_cover(found, orphans.slots);
         }
     }
     mq_window_release(&window);
@@ -48,12 +52,20 @@ mq_status mq_orphans_count(const mq_keys *keys, mq_range *slots, uint64_t most, 
     return status;
 }
 
-static const char *suspicion_of(const mq_window *window, uint64_t slot,
-                                const mq_solo_record *record, uint64_t own_below) {
+/* What makes it possible that an orphan has been delivered. */
+typedef struct {
+    mq_solo_record record;
+    uint64_t own_below;
+    bool is_beside_2009;
+} grounds;
+
+static const char *suspicion_of(const mq_window *window, uint64_t slot, const grounds *known) {
     if (mq_window_item(window, slot).flags & MQ_FLAG_RESTORED)
         return "its sender had to store it twice";
-    if (mq_solo_may_include(record, slot, own_below))
+    if (mq_solo_may_include(&known->record, slot, known->own_below))
         return "another receiver may have claimed it";
+    if (known->is_beside_2009 && mq_window_next_piece(window, &(mq_range){slot, 1}).pack.count == 0)
+        return "a 2009 receiver may have claimed it";
     return NULL;
 }
 
@@ -73,32 +85,33 @@ static mq_status find_first(const mq_keys *keys, mq_range *slots, mq_window *win
 }
 
 /* Fills in the hand with the next orphans in a row that are all under the same suspicion. */
-static mq_status find_run(const mq_keys *keys, mq_suspects *suspects, mq_hand *hand) {
-    mq_solo_record record;
+static mq_status find_run(const mq_keys *keys, mq_suspects *suspects, mq_seizure seizure,
+                          mq_hand *hand) {
+    grounds known = {.own_below = suspects->own_below,
+                     .is_beside_2009 = seizure == MQ_SEIZE_BESIDE_2009};
     mq_status status = find_first(keys, &suspects->slots, hand->window);
     if (status != MQ_OK)
         return status;
-    mq_solo_ask(keys, &record);
+    mq_solo_ask(keys, &known.record);
     status = mq_fetch(keys->cluster);
 
     const uint64_t first = suspects->slots.first;
     const uint64_t kept = mq_window_run(hand->window, suspects->slots, MQ_SLOT_KEPT);
     hand->slots = (mq_range){first, 1};
-    hand->suspicion = suspicion_of(hand->window, first, &record, suspects->own_below);
+    hand->suspicion = suspicion_of(hand->window, first, &known);
     while (hand->slots.count < mq_min(kept, MQ_BATCH) &&
-           suspicion_of(hand->window, first + hand->slots.count, &record, suspects->own_below) ==
-               hand->suspicion)
+           suspicion_of(hand->window, first + hand->slots.count, &known) == hand->suspicion)
         hand->slots.count++;
     return status;
 }
 
-mq_status mq_orphans_seize(const mq_keys *keys, mq_suspects *suspects, bool only_certain,
+mq_status mq_orphans_seize(const mq_keys *keys, mq_suspects *suspects, mq_seizure seizure,
                            mq_window *window, mq_hand *hand) {
     mq_hand found = {.window = window, .standing = MQ_HAND_CONTESTED, .read_at = mq_now()};
-    mq_status status = find_run(keys, suspects, &found);
-    while (status == MQ_OK && only_certain && found.suspicion) {
+    mq_status status = find_run(keys, suspects, seizure, &found);
+    while (status == MQ_OK && seizure == MQ_SEIZE_CERTAIN && found.suspicion) {
         mq_range_shift(&suspects->slots, found.slots.count);
-        status = find_run(keys, suspects, &found);
+        status = find_run(keys, suspects, seizure, &found);
     }
     if (status == MQ_OK)
         status = mq_contest_open(keys, window, found.slots);

@@ -11,14 +11,27 @@ typedef struct {
     uint64_t own_below; /* a lower ticket that this receiver is known to have drawn, or 0 */
 } mq_suspects;
 
-/* Counts the orphans until there are more than `most`, and narrows `slots` down to where any are.
- */
-mq_status mq_orphans_count(const mq_keys *keys, mq_range *slots, uint64_t most, uint64_t *count);
+/* The plain orphans that were found. Packed ones do not count, as the 2009 module cannot have
+ * delivered them. */
+typedef struct {
+    uint64_t messages;
+    uint64_t runs; /* of neighbours */
+} mq_orphan_count;
+
+/* Stops after more than `most` messages. It narrows `slots` down to where any orphans may be. */
+mq_status mq_orphans_count(const mq_keys *keys, mq_range *slots, uint64_t most,
+                           mq_orphan_count *count);
+
+/* How to treat orphans that may have been delivered. */
+typedef enum {
+    MQ_SEIZE_CERTAIN,    /* pass over them */
+    MQ_SEIZE_ALL,        /* put them in the hand, under suspicion */
+    MQ_SEIZE_BESIDE_2009 /* the same, and suspect every plain one */
+} mq_seizure;
 
 /* Contests the next few orphans, reads them into `window` and puts them in the `hand`. MQ_NONE if
- * there are no more. It drops from the suspects what it has dealt with. With `only_certain`, it
- * passes over those that may have been delivered. */
-mq_status mq_orphans_seize(const mq_keys *keys, mq_suspects *suspects, bool only_certain,
+ * there are no more. It drops from the suspects what it has dealt with. */
+mq_status mq_orphans_seize(const mq_keys *keys, mq_suspects *suspects, mq_seizure seizure,
                            mq_window *window, mq_hand *hand);
 
 #endif

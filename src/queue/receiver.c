@@ -157,7 +157,8 @@ static mq_status park_hand(mq_receiver *receiver) {
                        "the messages at positions %" PRIu64 " to %" PRIu64
                        " may have been delivered already (%s), and were %s",
                        slots.first, hand->slots.first - 1, hand->suspicion,
-                       was_refused ? "left on the full server" : "moved to the failed queue");
+                       was_refused ? "refused by the full server, so they may be lost"
+                                   : "moved to the failed queue");
     return status;
 }
 

@@ -39,6 +39,7 @@ static void note_tail(mq_tickets *tickets, uint64_t tail) {
     } else if (tickets->tail > 0 && tail > tickets->tail) {
         memmove(rivals->tickets + 1, rivals->tickets, sizeof rivals->tickets - sizeof tail);
         rivals->tickets[0] = tail;
+        rivals->widest = mq_max(rivals->widest, tail - tickets->tail);
         rivals->fresh_for = RIVAL_MEMORY;
         tickets->streak = 0;
     }

@@ -10,6 +10,7 @@
 #define MQ_RIVAL_SAMPLES 4
 typedef struct {
     uint64_t tickets[MQ_RIVAL_SAMPLES];
+    uint64_t widest;    /* the most that they were seen to draw in a row */
     unsigned fresh_for; /* counts down this client's claims since the last of them */
 } mq_rivals;
 
