@@ -68,9 +68,12 @@ void mq_ledger_free(mq_ledger *ledger) {
 
 void mq_ledger_search_lost_pages(mq_ledger *ledger) {
     mq_schedule *schedule = &ledger->schedule;
-    if (schedule->lost > 0)
-        mq_ledger_add(ledger, ledger->now.earliest, MQ_SEARCH,
-                      mq_range_between(schedule->lost_lowest - 1, UINT64_MAX), 0);
+    if (schedule->lost == 0)
+        return;
+    const mq_range slots = mq_range_between(schedule->lost_lowest - 1, UINT64_MAX);
+    mq_ledger_add(ledger, ledger->now.earliest, MQ_SEARCH, slots, 0);
+    /* A page may have named a receipt under which its worker still claims. */
+    mq_ledger_add(ledger, mq_time_after(ledger->now.latest, MQ_RECEIPT_DUE), MQ_SEARCH, slots, 0);
 }
 
 static mq_range up_to(mq_range slots, uint64_t tail) {

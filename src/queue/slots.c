@@ -1,7 +1,6 @@
 #include "queue/slots.h"
 
 #include "client/fetch.h"
-#include "client/pipeline.h"
 #include "queue/pack.h"
 #include "queue/taken.h"
 
@@ -178,34 +177,55 @@ mq_status mq_slots_put(const mq_keys *keys, uint64_t slot, const mq_item *messag
     return mq_cluster_write(keys->cluster, MQ_SET, &key, message);
 }
 
-static mq_status copy_to_plain(const mq_keys *keys, const mq_window *window, mq_range slots) {
-    enum { AT_ONCE = 100 }; /* keeps this frame small */
-    const mq_status pipelines = slots.count > 1 ? mq_cluster_can_pipeline(keys->cluster) : MQ_NONE;
-    mq_status status = mq_failed(pipelines) ? pipelines : MQ_OK;
-    while (status == MQ_OK && slots.count > 0) {
-        mq_item messages[AT_ONCE];
-        mq_status results[AT_ONCE];
-        const mq_range step = mq_range_shift(&slots, AT_ONCE);
-        for (size_t i = 0; i < step.count; i++) {
-            mq_key key;
-            mq_keys_slot(&key, keys, step.first + i);
-            messages[i] = mq_window_item(window, step.first + i);
-            mq_stage(keys->cluster, &key, &messages[i], &results[i]);
-        }
-        status = mq_set_staged(keys->cluster, pipelines == MQ_OK);
+/* A `set` that a full server refuses would destroy the copy that another worker has made. */
+static mq_status add_copy(const mq_keys *keys, const mq_window *window, uint64_t slot,
+                          bool quietly) {
+    mq_key key;
+    mq_keys_slot(&key, keys, slot);
+    const mq_item message = mq_window_item(window, slot);
+    const mq_status status = quietly
+                                 ? mq_cluster_write_quietly(keys->cluster, MQ_ADD, &key, &message)
+                                 : mq_cluster_write(keys->cluster, MQ_ADD, &key, &message);
+    return status == MQ_CONFLICT ? MQ_OK : status;
+}
+
+/* Copies many messages in one round trip. `copies` then shows which have arrived. */
+static mq_status add_copies(const mq_keys *keys, const mq_window *window, mq_range slots,
+                            mq_window *copies) {
+    mq_status status = MQ_OK;
+    for (uint64_t slot = slots.first; mq_range_has(slots, slot) && status == MQ_OK; slot++)
+        status = add_copy(keys, window, slot, true);
+    if (status != MQ_OK)
+        return status;
+    mq_slots_ask_guessing(keys, copies, slots, 0);
+    return mq_slots_arrived(keys, copies, mq_fetch(keys->cluster));
+}
+
+/* Each message that gets its copy leaves the pack, or it would be copied again after it is done.
+ * For one that has not arrived, an `add` with a reply shows why. */
+static mq_status unpack_piece(const mq_keys *keys, const mq_window *window, mq_piece piece) {
+    mq_window copies = {0};
+    mq_range rest = piece.slots;
+    mq_status added = MQ_OK;
+    mq_status status = rest.count > 1 ? add_copies(keys, window, rest, &copies) : MQ_OK;
+    while (status == MQ_OK && rest.count > 0) {
+        const uint64_t arrived = mq_window_run(&copies, rest, MQ_SLOT_KEPT);
+        if (arrived == 0 && added == MQ_OK)
+            added = add_copy(keys, window, rest.first, false);
+        piece.slots = mq_range_shift(&rest, mq_max(arrived, 1));
+        if (arrived > 0 || added == MQ_OK)
+            status = mq_slots_remove(keys, piece);
     }
-    return status;
+    mq_window_release(&copies);
+    return status == MQ_OK ? added : status;
 }
 
 mq_status mq_slots_unpack(const mq_keys *keys, const mq_window *window, mq_range slots) {
     mq_status status = MQ_OK;
     while (status == MQ_OK && slots.count > 0) {
         const mq_piece piece = mq_window_next_piece(window, &slots);
-        if (piece.pack.count == 0)
-            continue;
-        status = copy_to_plain(keys, window, piece.slots);
-        if (status == MQ_OK)
-            status = mq_slots_remove(keys, piece);
+        if (piece.pack.count > 0)
+            status = unpack_piece(keys, window, piece);
     }
     return status;
 }
