@@ -13,7 +13,7 @@ use File::Temp ();
 use List::Util qw(sum);
 use MemQueue;
 use Test::More ();
-use TestKit    qw(drain eventually name reap spawn);
+use TestKit    qw(drain errors_of eventually name reap spawn);
 use TestProxy;
 use TestServer;
 use Time::HiRes qw(sleep);
@@ -26,14 +26,14 @@ sub claim { return '^(?:incr|cas)[ ]\S+_tail[ ]' }
 # A late claim is looked for until it can no longer land, which takes half a minute.
 my $PATIENCE = 45;
 
-# Each lets one fault happen, on the server that holds the tail.
+# Each lets faults happen, as a rule one on the server that holds the tail, and returns how many.
 my %STRIKE = (
     'a stopped server' => sub {
         my ($run) = @_;
         sleep rand 0.05;
         $run->{server}->hang;
         sleep 1.5 * $run->{timeout};
-        $run->{server}->resume;
+        return $run->{server}->resume;
     },
     'a cut'          => sub { _on_claim( $_[0], lose_reply_to => claim() ) },
     'a lost reply'   => sub { _on_claim( $_[0], lose_reply_to => claim(), silent => 1 ) },
@@ -58,11 +58,12 @@ sub _on_anything {
         $proxy->lose_reply_to( q{.}, %often );
         $proxy->delay( 1.5 * $run->{timeout}, q{.}, %often );
     }
+    my $fired = 0;
     for my $proxy ( @{ $run->{proxies} } ) {
         eventually( sub { !$proxy->pending }, $PATIENCE );
-        $proxy->heal;
+        $fired += $proxy->heal;
     }
-    return;
+    return $fired;
 }
 
 # fault (a key of %STRIKE), strikes, receivers, timeout; and optionally
@@ -94,7 +95,10 @@ sub run_faults {
         spawn sub { _receive( \%run, $route ) }
     } 1 .. $run{receivers};
     eventually sub { -s "$run{dir}/log" }, $PATIENCE;
-    my $failure = eval { $STRIKE{ $run{fault} }->( \%run ) for 1 .. $run{strikes}; 1 } ? q{} : $@;
+    my $failure =
+        eval { $run{fired} += $STRIKE{ $run{fault} }->( \%run ) for 1 .. $run{strikes}; 1 }
+        ? q{}
+        : $@;
     mkdir "$run{dir}/healed" or croak "mkdir: $!";
     my $account = _audit( \%run, $queue, reap($sender), @receivers );
     return $failure ? croak $failure : $account;
@@ -128,7 +132,7 @@ sub _receive {
         syswrite $log, pack 'N*', @got;
         sleep( $run->{pause} // 0.01 ) if $run->{pause} || !@got;
     }
-    undef $queue;
+    errors_of sub { undef $queue };
     return $warnings;
 }
 
@@ -165,7 +169,7 @@ sub _audit {
     $account{parked}  = @parked + $queue->failed_queue->length;
 
     # No fault can put more than one claim in doubt.
-    $account{at_stake} = $run->{strikes} * ( $run->{batch} // 1 );
+    $account{at_stake} = $run->{fired} * ( $run->{batch} // 1 );
     return \%account;
 }
 

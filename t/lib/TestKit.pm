@@ -14,7 +14,7 @@ use TestServer;
 use Time::HiRes qw(CLOCK_MONOTONIC clock_gettime sleep);
 
 our @EXPORT_OK = qw(
-    death_of drain eventually memcached_or_skip name now reap run_perl seconds_for side_by_side
+    death_of drain errors_of eventually memcached_or_skip name now reap run_perl seconds_for side_by_side
     spawn take_ticket warnings_of
 );
 
@@ -66,6 +66,18 @@ sub warnings_of {
     local $SIG{__WARN__} = sub { push @warnings, @_ };
     $code->();
     return @warnings;
+}
+
+# What the code prints on standard error, as an object does when it ends.
+sub errors_of {
+    my ($code) = @_;
+    my $file = File::Temp->new;
+    open my $saved, '>&', \*STDERR or croak "dup: $!";
+    open STDERR,    '>',  "$file"  or croak "$file: $!";
+    $code->();
+    open STDERR, '>&', $saved or croak "dup: $!";
+    close $saved or croak "close: $!";
+    return join q{}, readline $file;
 }
 
 sub drain {
