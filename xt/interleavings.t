@@ -17,16 +17,23 @@ my $DIR   = $ENV{MEMQUEUE_SIM_DIR}   // File::Temp->newdir;
 my $CORES = 2;
 
 # Seeds with random faults, and seeds that are run with a kill at each step.
-my %SEEDS_OF = ( cells => [ 1000, 2 ], locks => [ 1000, 2 ] );
+my %SEEDS_OF = (
+    cells  => [ 500,  1 ],
+    delays => [ 600,  2 ],
+    jobs   => [ 800,  2 ],
+    locks  => [ 500,  1 ],
+    old    => [ 100,  0 ],
+    packs  => [ 800,  1 ],
+    queues => [ 2000, 3 ]
+);
 
 # A mutant stops at the first seed that shows its flaw, which as a rule is among the first hundreds.
-my $SEEDS_FOR_A_MUTANT = 50_000;
+my $SEEDS_FOR_A_MUTANT = 10_000;
 
+# The simulator stands in for the system, and for the part of the client that knows libmemcached.
 my @SOURCES = (
-    glob('xt/sim/*.c src/{schedule,queue,lock,job}/*.c'),
-    map( { "src/base/$_.c" } qw(buffer decimal thread) ),
-    map( { "src/client/$_.c" }
-        qw(address cluster endpoint fetch key pipeline placement round text) ),
+    grep( { !/system[.]c/x } glob 'xt/sim/*.c src/{base,schedule,queue,lock,job}/*.c' ),
+    map { "src/client/$_.c" } qw(address cluster endpoint fetch key pipeline placement round text),
 );
 
 sub run {
@@ -34,18 +41,48 @@ sub run {
     return system(@command) == 0 || die "failed: @command\n";
 }
 
+sub slurp {
+    my ($path) = @_;
+    open my $in, '<', $path or die "$path: $!\n";
+    my $text = join q{}, readline $in;
+    close $in or die "$path: $!\n";
+    return $text;
+}
+
+# Writes a copy of the file, in which the one match of the pattern is replaced.
+sub edit {
+    my ( $path, $copy, $pattern, $instead ) = @_;
+    my $code = slurp($path);
+    ( $code =~ s/$pattern/$instead/gx ) == 1 or die "$path does not have $pattern exactly once\n";
+    open my $out, '>', $copy or die "$copy: $!\n";
+    print {$out} $code;
+    close $out or die "$copy: $!\n";
+    return $copy;
+}
+
+sub copy_scaled_down {
+    run( 'cp', '-R', 'src', 'xt', "$DIR" );
+    for ( grep { /\Asrc/x } split /\n/x, slurp('xt/sim/scale.txt') ) {
+        my ( $file, $name, $value ) = split;
+        edit( "$DIR/$file", "$DIR/$file", qr/(?:\b$name[ ]=|define[ ]$name)[ ]\K[^,}\n]+/x,
+            $value );
+    }
+    return;
+}
+
 # The variables of the core go into one section, of which each simulated process has its own copy.
 sub compile {
     my ( $source, $object ) = @_;
-    run( $Config{cc}, qw(-std=gnu11 -O1 -Isrc -D_Thread_local= -c -o), $object, $source );
+    run( $Config{cc}, qw(-std=gnu11 -O1 -D_Thread_local= -c), "-I$DIR/src", '-o', $object,
+        $source );
     my @moves = map { "--rename-section=$_=sim_locals,alloc,load,contents,data" } qw(.data .bss);
-    run( 'objcopy', @moves, $object ) if $source !~ m{\Axt/}x;
+    run( 'objcopy', @moves, $object ) if $source !~ m{/xt/sim/}x;
     return $object;
 }
 
 sub object_of {
     my ($source) = @_;
-    return "$DIR/" . $source =~ tr{/}{-}r . '.o';
+    return "$DIR/$source.o";
 }
 
 sub link_program {
@@ -62,28 +99,21 @@ sub simulate {
     return { has_passed => close $run, output => $output };
 }
 
-sub slurp {
-    my ($path) = @_;
-    open my $in, '<', $path or die "$path: $!\n";
-    my $text = join q{}, readline $in;
-    close $in or die "$path: $!\n";
-    return $text;
-}
-
 sub mutant {
     my ($mutation) = @_;
-    my $code       = slurp( $mutation->{file} );
     my $rule       = join '\s+', map { quotemeta } split q{ }, $mutation->{rule};
-    my $count      = $code =~ s/$rule/$mutation->{instead}/gx;
-    return { output => "$mutation->{file} does not have the rule exactly once" } if $count != 1;
-    my $file = File::Temp->new( SUFFIX => '.c' );
-    print {$file} $code;
-    $file->flush;
-    my $program =
-        link_program( "$DIR/mutant$$", $mutation->{file} => compile( "$file", "$DIR/$$.o" ) );
-    my $result = simulate( $program, $mutation->{scenario}, 'random', 1, $SEEDS_FOR_A_MUTANT );
-    unlink $program, "$DIR/$$.o";
-    return $result;
+    my $source  = edit( "$DIR/$mutation->{file}", "$DIR/$$.c", $rule, $mutation->{instead} );
+    my $program = link_program( "$DIR/$$", $mutation->{file} => compile( $source, "$DIR/$$.o" ) );
+    my $try     = sub {
+        simulate( $_[0], $mutation->{scenario}, 'random', 1, $_[1], split q{ },
+            $mutation->{focus} // q{} );
+    };
+    my $flaw = $try->( $program, $SEEDS_FOR_A_MUTANT )->{output};
+    unlink $program, $source, "$DIR/$$.o";
+
+    # The flaw counts only if the true code passes the same seeds.
+    my $control = $try->( "$DIR/sim", $flaw =~ /at[ ]seed[ ](\d+)/x ? $1 : 1 );
+    return $control->{has_passed} ? $flaw : "even with the rule, $control->{output}";
 }
 
 # Each paragraph of the file has a title and then lines of "field: text".
@@ -101,7 +131,8 @@ sub in_parallel {
     return side_by_side( $CORES, map { $case_for->($_) } @inputs );
 }
 
-in_parallel sub { compile( $_[0], object_of( $_[0] ) ) }, @SOURCES;
+copy_scaled_down();
+in_parallel sub { compile( "$DIR/$_[0]", object_of( $_[0] ) ) }, @SOURCES;
 link_program("$DIR/sim");
 
 my @runs = map {
@@ -110,15 +141,20 @@ my @runs = map {
         [ $_, 'kills',  $SEED, $SCALE * $SEEDS_OF{$_}[1] ]
     )
 } sort keys %SEEDS_OF;
-for ( in_parallel sub { simulate( "$DIR/sim", @{ $_[0] } ) }, @runs ) {
+for ( in_parallel sub { simulate( "$DIR/sim", @{ $_[0] } ) }, grep { $_->[-1] } @runs ) {
     my ( $arguments, $result ) = @{$_};
     ok $result->{has_passed}, "@{$arguments}[0, 1]: $result->{output}";
 }
 
-for ( in_parallel \&mutant, mutations() ) {
-    my ( $mutation, $result ) = @{$_};
-    like $result->{output}, qr/\A(?:$mutation->{shows})\b.*seed/x,
-        "$mutation->{title}: $result->{output}";
+for (
+    in_parallel sub {
+        eval { mutant(@_) } // $@;
+    },
+    mutations()
+    )
+{
+    my ( $mutation, $flaw ) = @{$_};
+    like $flaw, qr/\A(?:$mutation->{shows})\b.*seed/x, "$mutation->{title}: $flaw";
 }
 
 done_testing;

@@ -23,8 +23,8 @@ mq_cluster *sim_cluster(void) {
 }
 
 mq_status sim_expect(mq_status status, const char *what) {
-    const bool is_excused = mq_unreachable(status) ? sim_struck(~SIM_BIT(SIM_KILL)) > 0
-                                                   : status == MQ_FULL && sim_servers.full_below;
+    const bool is_excused = (mq_unreachable(status) && sim_struck(~SIM_BIT(SIM_KILL)) > 0) ||
+                            (sim_world.is_full && (status == MQ_FULL || status == MQ_DOWN));
     if (mq_failed(status))
         sim_trace(sim_self(), "%s fails", what);
     if (mq_failed(status) && !is_excused)
@@ -57,11 +57,12 @@ void sim_open_tallies(void) {
         sim_fail("out of memory");
 }
 
-void sim_tally(const char *name, uint64_t count) {
+uint64_t sim_tally(const char *name, uint64_t count) {
     struct tally *found = tallies;
     while (found->name && strcmp(found->name, name) != 0)
         found++;
     *found = (struct tally){name, found->count + count};
+    return found->count;
 }
 
 void sim_print_tallies(void) {

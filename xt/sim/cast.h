@@ -6,6 +6,11 @@
 #include "faults.h"
 
 /* Each ends the process through sim_fail if a promise is broken. */
+void sim_queues(void);
+void sim_old_receivers(void);
+void sim_packs(void);
+void sim_delays(void);
+void sim_jobs(void);
 void sim_cells(void);
 void sim_locks(void);
 
@@ -17,8 +22,9 @@ mq_status sim_expect(mq_status status, const char *what);
 /* Sets the clocks of some hosts wrong, in some runs. */
 sim_actor *sim_spawn_mortal(void (*body)(void));
 
-/* Counts over all runs, to show how often the interesting things happen. `name` is a literal. */
-void sim_tally(const char *name, uint64_t count);
+/* Counts over all runs, to show how often the interesting things happen. `name` is a literal.
+ * Returns the count so far. */
+uint64_t sim_tally(const char *name, uint64_t count);
 void sim_open_tallies(void);
 void sim_print_tallies(void);
 

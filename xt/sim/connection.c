@@ -58,6 +58,10 @@ void mq_connection_serve(mq_connection *link, const mq_caller *caller) {
     (void)link, (void)caller;
 }
 
+void mq_connection_notice_hang_up(mq_connection *link) {
+    (void)link;
+}
+
 void mq_connection_reset(mq_connection *link) {
     link->usual = link->pipeline = (channel){0};
     link->is_unconfirmed = false;

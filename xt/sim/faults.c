@@ -1,6 +1,7 @@
 #include "faults.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 sim_circumstances sim_world;
@@ -11,6 +12,32 @@ static unsigned cursed_rate;
 static bool claims_are_cursed;
 static uint64_t steps_to_live;
 static unsigned struck[SIM_FAULT_KINDS];
+static double last_struck_at = -INFINITY;
+
+static bool always(const sim_command *command) {
+    (void)command;
+    return true;
+}
+
+const char *sim_fault_name(sim_fault fault) {
+    static const char *const names[SIM_FAULT_KINDS] = {
+        "",           "STALL",     "KILL",        "LATE_REQUEST", "LOST_REQUEST",
+        "LOST_REPLY", "PARTITION", "SERVER_STOP", "EVICTION",     "RESTART"};
+    return names[fault];
+}
+
+static void narrow_to_focus(void) {
+    static const double durations[] = {1, 2, 2, 5};
+    static const unsigned budgets[] = {4, 8, 16, 32};
+    static const unsigned rates[] = {100, 300, 500};
+    sim_world.kinds = 0;
+    for (sim_fault fault = SIM_STALL; fault < SIM_FAULT_KINDS; fault++)
+        sim_world.kinds |= sim_focus_names(sim_fault_name(fault)) ? SIM_BIT(fault) : 0;
+    sim_world.longest = sim_focus_names("long") ? SIM_LATEST : SIM_ONE_OF(durations);
+    sim_world.budget = SIM_ONE_OF(budgets);
+    usual_rate = 0;
+    cursed_rate = SIM_ONE_OF(rates);
+}
 
 void sim_draw_circumstances(uint64_t fatal_step) {
     static const double timeouts[] = {0.05, 0.2, 1, 1};
@@ -23,21 +50,26 @@ void sim_draw_circumstances(uint64_t fatal_step) {
         [SIM_LOST_REQUEST] = 400, [SIM_LOST_REPLY] = 600, [SIM_PARTITION] = 200,
         [SIM_SERVER_STOP] = 200,  [SIM_EVICTION] = 150,   [SIM_RESTART] = 50};
 
-    sim_world.servers = sim_chance(600) ? 1 : SIM_SERVERS_MAX;
+    sim_world.servers = sim_draw("servers", 400) ? SIM_SERVERS_MAX : 1;
     sim_world.placement = mq_entropy();
-    sim_world.has_proxy = sim_chance(250);
+    sim_world.has_proxy = sim_draw("proxy", 250);
     sim_world.pipelines = !sim_world.has_proxy && sim_chance(700);
-    sim_world.has_skew = sim_chance(200);
+    sim_world.has_skew = sim_draw("skew", 200);
+    /* A host learns that its clock is wrong from keys that a full server may refuse. */
+    sim_world.is_full = sim_draw("full", 120) && !sim_world.has_skew;
     sim_world.timeout = SIM_ONE_OF(timeouts);
     sim_world.longest = SIM_ONE_OF(durations);
     sim_world.budget = SIM_ONE_OF(budgets);
     for (unsigned fault = 0; fault < SIM_FAULT_KINDS; fault++)
         sim_world.kinds |= sim_chance(odds[fault]) ? SIM_BIT(fault) : 0;
+    sim_world.may_outlive_cut = always;
     salt = mq_entropy();
     usual_rate = SIM_ONE_OF(usual_rates);
     cursed_rate = SIM_ONE_OF(cursed_rates);
     claims_are_cursed = sim_chance(700);
     steps_to_live = fatal_step;
+    if (sim_has_focus())
+        narrow_to_focus();
     if (fatal_step > 0)
         sim_world.kinds = 0;
 }
@@ -51,6 +83,8 @@ static uint64_t kind_of(const sim_command *command) {
 }
 
 static bool is_cursed(const sim_command *command) {
+    if (sim_has_focus())
+        return sim_focus_covers(command);
     const size_t suffix = strlen("_tail");
     const bool is_claim =
         command->verb != SIM_GET && command->key.length > suffix &&
@@ -84,6 +118,7 @@ static sim_fault choose(const sim_command *command) {
 sim_fault sim_draw_fault(const sim_command *command) {
     const sim_fault fault = choose(command);
     struck[fault]++;
+    last_struck_at = fault == SIM_NO_FAULT ? last_struck_at : mq_now();
     return fault;
 }
 
@@ -93,11 +128,16 @@ bool sim_draw_stall(const sim_command *command) {
         return false;
     sim_world.budget--;
     struck[SIM_STALL]++;
+    last_struck_at = mq_now();
     return true;
 }
 
 double sim_draw_duration(void) {
     return sim_up_to(sim_chance(300) ? sim_world.longest / 20 : sim_world.longest);
+}
+
+double sim_last_fault_ends(void) {
+    return last_struck_at + sim_world.longest + sim_world.timeout;
 }
 
 unsigned sim_struck(unsigned kinds) {

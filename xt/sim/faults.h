@@ -6,7 +6,7 @@
 #ifndef SIM_FAULTS_H
 #define SIM_FAULTS_H
 
-#include "server.h"
+#include "focus.h"
 
 typedef enum {
     SIM_NO_FAULT,
@@ -38,12 +38,16 @@ typedef struct {
     bool has_proxy;     /* which keeps only the commands for one key in order */
     bool pipelines;
     bool has_skew;
+    bool is_full; /* the servers have little room, and refuse what does not fit */
     double timeout;
 
     unsigned kinds;  /* bits of the faults that may happen */
     unsigned budget; /* how many more may */
     double longest;  /* of a stall, a delay, a partition or a stop */
     bool (*may_evict)(const mq_key *key);
+
+    /* Whether this command may still be on its way when its client finds the connection closed. */
+    bool (*may_outlive_cut)(const sim_command *command);
 } sim_circumstances;
 
 extern sim_circumstances sim_world;
@@ -57,8 +61,12 @@ sim_fault sim_draw_fault(const sim_command *command);
 /* Whether the running actor stalls between the reply to this command and its next step. */
 bool sim_draw_stall(const sim_command *command);
 
+const char *sim_fault_name(sim_fault fault);
 double sim_draw_duration(void);
 bool sim_is_cue(const sim_command *command);
+
+/* When the effects of the last fault on the network have surely ended; -INFINITY if none struck. */
+double sim_last_fault_ends(void);
 
 /* How many faults of these kinds have struck in this run. */
 unsigned sim_struck(unsigned kinds);

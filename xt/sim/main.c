@@ -1,8 +1,8 @@
-/* sim SCENARIO random|kills FIRST_SEED COUNT
+/* sim SCENARIO random|kills FIRST_SEED COUNT [FOCUS...]
  *
  * Runs the real core as several clients, on a simulated clock, network and server. "random" draws
  * each seed's faults by chance. "kills" runs each seed once for every one of its commands, and
- * kills whoever is about to send that command.
+ * kills whoever is about to send that command. focus.h explains the other words.
  *
  * It stops at the first run that breaks a promise, unless the variable SIM_GO_ON is set. With
  * SIM_TRACE set, it prints every command. */
@@ -25,7 +25,9 @@ static scenario *find_scenario(const char *name) {
     static const struct {
         const char *name;
         scenario *play;
-    } scenarios[] = {{"cells", sim_cells}, {"locks", sim_locks}};
+    } scenarios[] = {{"queues", sim_queues}, {"old", sim_old_receivers}, {"packs", sim_packs},
+                     {"delays", sim_delays}, {"jobs", sim_jobs},         {"cells", sim_cells},
+                     {"locks", sim_locks}};
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(scenarios[i].name, name) == 0)
             return scenarios[i].play;
@@ -57,8 +59,9 @@ static int run(scenario *play, uint64_t seed, uint64_t fatal_step) {
 }
 
 int main(int count, char **arguments) {
-    if (count != 5)
-        sim_fail("usage: sim SCENARIO random|kills FIRST_SEED COUNT");
+    if (count < 5)
+        sim_fail("usage: sim SCENARIO random|kills FIRST_SEED COUNT [FOCUS...]");
+    sim_set_focus(arguments + 5);
     scenario *play = find_scenario(arguments[1]);
     const bool kills = strcmp(arguments[2], "kills") == 0;
     const uint64_t first = strtoull(arguments[3], NULL, 10);

@@ -39,6 +39,7 @@ struct sim_wire {
     double held_until;
     bool loses_requests;
     bool loses_replies;
+    bool is_abandoned;
     bool is_cut; /* the client is told that it is broken, and need not time out */
 };
 
@@ -107,13 +108,17 @@ static void land(void) {
         *link = next_lane->next_busy;
     }
     if (wire->boot == boots[wire->server]) {
+        landed->command.is_stale = wire->is_abandoned;
         sim_execute(&landed->command);
         landed->is_answered = !landed->loses_reply;
         if (sim_is_cue(&landed->command))
             end_delays(pace);
     }
-    if (!landed->command.is_quiet && --wire->awaited == 0 && wire->waiter)
-        wire->waiter->wakes_at = mq_now();
+    /* The timeout limits each wait for more bytes, and not the whole reply. */
+    wire->awaited -= !landed->command.is_quiet;
+    if (!landed->command.is_quiet && wire->waiter && (wire->awaited == 0 || landed->is_answered))
+        wire->waiter->wakes_at =
+            mq_now() + (wire->awaited == 0 || wire->is_cut ? 0 : sim_world.timeout);
     release(landed);
 }
 
@@ -135,13 +140,13 @@ static void break_wire(sim_wire *wire, sim_fault fault) {
 
 /* Lets a fault strike as this command is sent. False if the command alone is lost by it. */
 static bool suffer(sim_wire *wire, parcel *sent, sim_fault fault) {
-    static const char *const names[SIM_FAULT_KINDS] = {
-        "",           "STALL",     "KILL",        "LATE REQUEST", "LOST REQUEST",
-        "LOST REPLY", "PARTITION", "SERVER STOP", "EVICTION",     "RESTART"};
     const double end = mq_now() + sim_draw_duration();
-    sim_trace(sim_self(), "%s at %.*s", names[fault], (int)sent->command.key.length,
+    sim_trace(sim_self(), "%s at %.*s", sim_fault_name(fault), (int)sent->command.key.length,
               sent->command.key.bytes);
     sim_self()->faults += (SIM_BIT(fault) & SIM_NETWORK_FAULTS) != 0;
+    /* Races are decided while one client is held up and another, held up before, goes on. */
+    if ((fault == SIM_STALL || fault == SIM_LATE_REQUEST) && sim_chance(200))
+        end_delays(sim_self()->pace);
     switch (fault) {
     case SIM_KILL:
         sim_die();
@@ -150,6 +155,7 @@ static bool suffer(sim_wire *wire, parcel *sent, sim_fault fault) {
         break;
     case SIM_LATE_REQUEST:
         sent->due = end;
+        sent->command.is_held_up = true;
         if (!sim_world.has_proxy || sim_chance(500))
             wire->held_until = fmax(wire->held_until, end);
         if (sim_chance(150))
@@ -194,6 +200,7 @@ void sim_write(sim_wire *wire, const sim_command *command) {
     parcel *fresh = sim_allocate(sizeof *fresh);
     *fresh = (parcel){.command = *command, .wire = wire, .owners = command->is_quiet ? 1 : 2};
     fresh->command.actor = sim_self();
+    fresh->command.written_at = mq_now();
     if (command->item.bytes)
         fresh->command.item.bytes = sim_copy(command->item.bytes, command->item.length);
     push(&wire->buffer, fresh);
@@ -251,6 +258,14 @@ static bool is_all_answered(const sim_wire *wire) {
     return true;
 }
 
+static bool may_all_outlive_cut(const sim_wire *wire) {
+    for (const lane *line = wire->lanes; line < wire->lanes + LANES; line++)
+        for (const parcel *each = line->first; each; each = each->next_in_lane)
+            if (!sim_world.may_outlive_cut(&each->command))
+                return false;
+    return true;
+}
+
 sim_outcome sim_await(sim_wire *wire) {
     sim_flush(wire);
     const double deadline = mq_now() + sim_world.timeout;
@@ -266,10 +281,12 @@ sim_outcome sim_await(sim_wire *wire) {
         mq_sleep(step_time());
         return SIM_ANSWERED;
     }
-    const bool is_cut = wire->is_cut || wire->boot != boots[wire->server];
+    const bool is_cut =
+        (wire->is_cut && may_all_outlive_cut(wire)) || wire->boot != boots[wire->server];
     mq_sleep(is_cut ? step_time() : deadline - mq_now());
     sim_trace(sim_self(), is_cut ? "is cut off" : "times out");
     sim_self()->faults++;
+    wire->is_abandoned = true;
     return is_cut ? SIM_CUT : SIM_TIMED_OUT;
 }
 

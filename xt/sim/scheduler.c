@@ -213,7 +213,7 @@ void sim_run(void) {
         if (isinf(next))
             return;
         if (++steps > STEPS_MAX)
-            sim_fail("no end in sight");
+            sim_fail("endless: no end is in sight");
         now = next > now ? next : now;
         if (running)
             run_until_it_waits();

@@ -153,8 +153,12 @@ static mq_status run(sim_command *command) {
     return MQ_OK;
 }
 
+const char *sim_verb_name(sim_verb verb) {
+    static const char *const names[] = {"get", "set", "add", "cas", "incr", "delete"};
+    return names[verb];
+}
+
 void sim_execute(sim_command *command) {
-    static const char *const verbs[] = {"get", "set", "add", "cas", "incr", "delete"};
     command->status = run(command);
     if (!sim_is_tracing())
         return;
@@ -162,7 +166,7 @@ void sim_execute(sim_command *command) {
     const mq_item shown =
         command->verb == SIM_INCR ? mq_decimal_item(digits, command->number) : command->item;
     sim_trace(command->actor, "%s%s %.*s@%u '%s'%s", command->is_quiet ? "quiet " : "",
-              verbs[command->verb], (int)command->key.length, command->key.bytes,
+              sim_verb_name(command->verb), (int)command->key.length, command->key.bytes,
               command->key.server, mq_printable((mq_text){shown.bytes, shown.length}).text,
               command->status == MQ_OK         ? ""
               : command->status == MQ_NONE     ? " MISS"
@@ -172,13 +176,18 @@ void sim_execute(sim_command *command) {
 
 /* The server as a whole */
 
-const mq_item *sim_peek(const char *name) {
+mq_key sim_locate(const char *name) {
     mq_key key = {.length = (uint32_t)strlen(name)};
     memcpy(key.bytes, name, key.length);
-    for (key.server = 0; key.server < SIM_SERVERS_MAX; key.server++)
-        if (*find(&key))
-            return &(*find(&key))->item;
-    return NULL;
+    while (key.server < SIM_SERVERS_MAX - 1 && !*find(&key))
+        key.server++;
+    return key;
+}
+
+const mq_item *sim_peek(const char *name) {
+    const mq_key key = sim_locate(name);
+    const stored *found = *find(&key);
+    return found ? &found->item : NULL;
 }
 
 size_t sim_lasting_keys(bool (*counts)(const mq_key *key), char *list, size_t size) {

@@ -13,6 +13,9 @@ typedef enum { SIM_GET, SIM_SET, SIM_ADD, SIM_CAS, SIM_INCR, SIM_DELETE } sim_ve
 typedef struct {
     sim_verb verb;
     bool is_quiet;
+    bool is_held_up; /* it is late, though what came before it in its packet is not */
+    bool is_stale;   /* its client has given up on it */
+    double written_at;
     sim_actor *actor;
     mq_key key;
     mq_item item;    /* what to store, or what was read; the command owns the bytes */
@@ -35,9 +38,13 @@ typedef struct {
 
 extern sim_server_settings sim_servers;
 
+const char *sim_verb_name(sim_verb verb);
 void sim_execute(sim_command *command);
 
 bool sim_key_starts(const mq_key *key, const char *prefix);
+
+/* The key of this name, on the server that has it if any does. */
+mq_key sim_locate(const char *name);
 
 /* The item under this name on any server, or NULL. */
 const mq_item *sim_peek(const char *name);
