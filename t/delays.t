@@ -6,11 +6,12 @@ use warnings;
 use lib 't/lib';
 use MemQueue;
 use Test::More;
-use TestKit qw(death_of drain eventually memcached_or_skip name now reap spawn warnings_of);
+use TestKeys qw(lasting_keys listable_server);
+use TestKit  qw(death_of drain eventually name now reap spawn warnings_of);
 use TestProxy;
 use Time::HiRes qw(sleep);
 
-my $server = memcached_or_skip();
+my $server = listable_server();
 sub fresh { return MemQueue->new( $_[0] // name(), $server->address ) }
 
 subtest 'in the order of their time, and never early' => sub {
@@ -49,8 +50,7 @@ subtest 'any client brings them in' => sub {
 };
 
 subtest 'many, and receivers at once' => sub {
-    my $mq     = fresh();
-    my $before = $server->statistic('curr_items');
+    my $mq = fresh();
     $mq->send( "late $_", delay => 3600 )            for 1 .. 500;
     $mq->send( $_,        delay => 1 + $_ % 7 / 10 ) for 1 .. 1500;
     my @children = map {
@@ -63,7 +63,8 @@ subtest 'many, and receivers at once' => sub {
     ok eq_array( [ sort { $a <=> $b } map { @{ reap $_ } } @children ], [ 1 .. 1500 ] ),
         'each arrives once';
     $mq->delete_queue;
-    is $server->statistic('curr_items'), $before - 3, 'delete_queue deletes those that wait';
+    is_deeply [ grep { /\Q$mq->{name}\E/x } lasting_keys($server) ], [],
+        'delete_queue deletes those that wait';
 };
 
 subtest 'a mover that is cut off' => sub {
@@ -88,6 +89,13 @@ subtest 'an evicted message' => sub {
     my @warnings = warnings_of sub { is $mq->recv_wait(10), 'kept', 'holds up no other' };
     like "@warnings", qr/skipped[ ]1[ ]/x, 'is warned of';
     is_deeply [ @{ $mq->stats }{qw(skipped delayed)} ], [ 1, 0 ], 'and counted';
+};
+
+subtest 'a server that evicts them' => sub {
+    my $small = TestServer->new(qw(-m 2));
+    my $mq    = MemQueue->new( name(), $small->address );
+    like join( q{}, warnings_of sub { $mq->send( 'x' x 10_000, delay => 600 ) for 1 .. 400 } ),
+        qr/evicting/x, 'their sender is warned';
 };
 
 subtest 'a server that is full of them' => sub {

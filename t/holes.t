@@ -108,6 +108,36 @@ subtest 'a counter lost, and a new object' => sub {
     };
 };
 
+# A queue as the 2009 module leaves it: numbered from 1, and with all that it has taken still there.
+sub from_2009 {
+    my ( $tail, $head ) = @_;
+    my $name = name();
+    $server->put( "MEMQUEUE_$name$_",      $_ ) for 1 .. $head;
+    $server->put( "MEMQUEUE_${name}_head", $head );
+    $server->put( "MEMQUEUE_${name}_tail", $tail );
+    return $name;
+}
+
+subtest 'a loss that a 2009 client has hidden' => sub {
+    my $name = from_2009( 40, 60 );
+    fresh($name)->recv_many(10);
+    $server->put( "MEMQUEUE_${name}_tail", 0 );
+    warnings_of
+        sub { is_deeply drain( fresh($name) ), [ 51 .. 60 ], 'the tail: no history comes again' };
+
+    $name = from_2009( 40, 60 );
+    $server->put( "MEMQUEUE_${name}_head", 1 );
+    like join( q{},
+        warnings_of sub { is_deeply drain( fresh($name) ), [ 41 .. 60 ], 'the head, used since' } ),
+        qr/lost[ ]a[ ]counter/x, 'with a warning';
+
+    $name = name();
+    fresh($name)->send_many( 1 .. 20 );
+    $server->put( "MEMQUEUE_${name}_head", 0 );
+    warnings_of sub { fresh($name)->send(21) };
+    is_deeply drain( fresh($name) ), [ 1 .. 21 ], 'the head, met by a sender';
+};
+
 subtest 'both counters lost' => sub {
     my $mq = fresh();
     $mq->send_many( 1 .. 50 );

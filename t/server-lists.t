@@ -8,11 +8,12 @@ use MemQueue;
 use Test::More;
 use TestKit qw(death_of drain memcached_or_skip name);
 
-my @servers = ( memcached_or_skip(), TestServer->new );
-my ( $one, $two ) = map { $_->address } @servers;
+my @servers = ( memcached_or_skip(), TestServer->new, TestServer->new );
+my ( $one, $two, $three ) = map { $_->address } @servers;
 my %lists = (
     'one server, then two'  => [ [$one],         [ $one, $two ] ],
     'two servers, then one' => [ [ $one, $two ], [$two] ],
+    'a server replaced'     => [ [ $one, $two ], [ $one, $three ] ],
     'another order'         => [ [ $one, $two ], [ $two, $one ] ],
     'other weights'         => [ [ $one, $two ], [ [ $one, 2 ], $two ] ],
 );
@@ -41,7 +42,7 @@ for my $case ( sort keys %lists ) {
 
 my $name = name();
 MemQueue->new( $name, [ $one, $two ] )->send_many( 1 .. 20 );
-is_deeply drain( MemQueue->new( $name, [ map { 'localhost:' . $_->port } @servers ] ) ),
+is_deeply drain( MemQueue->new( $name, [ map { 'localhost:' . $_->port } @servers[ 0, 1 ] ] ) ),
     [ 1 .. 20 ],
     'another spelling of the same servers is fine';
 

@@ -6,7 +6,8 @@
 
 typedef struct {
     bool exists;
-    bool garbled; /* it is not a number */
+    bool is_stand_in; /* a 2009 client has added it in place of a lost one; see repair.h */
+    bool garbled;     /* it is not a number */
     uint64_t value;
     uint64_t cas;
     uint32_t flags;

@@ -55,7 +55,7 @@ uint64_t mq_delays_count(const mq_delays *delays) {
 }
 
 static void body_key(mq_key *key, const mq_delays *delays, const mq_entry *entry) {
-    mq_keys_of_slot(key, keys_of(delays), "later", entry->number);
+    mq_keys_of_slot(key, keys_of(delays), MQ_KIND_LATER, entry->number);
 }
 
 static void delete_body(const mq_delays *delays, const mq_entry *entry) {
@@ -66,6 +66,7 @@ static void delete_body(const mq_delays *delays, const mq_entry *entry) {
 
 mq_status mq_delays_add(mq_delays *delays, const mq_item *message, double seconds) {
     mq_cluster *cluster = keys_of(delays)->cluster;
+    const double due = mq_now() + seconds;
     mq_time now;
     mq_status status = mq_schedule_now(&delays->schedule, &now);
     if (status != MQ_OK)
@@ -79,6 +80,8 @@ mq_status mq_delays_add(mq_delays *delays, const mq_item *message, double second
     if (status != MQ_OK)
         return status;
     status = mq_schedule_file(&delays->schedule, &entry, 1);
+    if (status == MQ_OK)
+        mq_sender_note_delayed(delays->sender, entry.number, message->length, due);
     if (status != MQ_OK && !mq_unreachable(status)) {
         delete_body(delays, &entry);
         mq_cluster_flush(cluster);
@@ -97,6 +100,7 @@ typedef struct {
     mq_item messages[MQ_BATCH];
     bool stored[MQ_BATCH];
     bool is_finished[MQ_BATCH]; /* for each entry: it is in the queue, or its body is lost */
+    bool follows_death; /* the last mover never finished, and may have moved what is missing */
     uint64_t lost;
 } move;
 
@@ -108,6 +112,7 @@ static mq_status begin_move(void *context, mq_schedule *schedule) {
     const mq_status status = mq_schedule_load(schedule, self->now.earliest, MQ_BATCH, &due);
     if (status != MQ_OK || due + schedule->lost == 0)
         return status == MQ_OK ? MQ_NONE : status;
+    self->follows_death = schedule->notes[BUSY_UNTIL] != 0;
     self->count = 0;
     for (size_t bytes = 0; self->count < mq_min(due, MQ_BATCH) && bytes < MOVE_BYTES;
          self->count++) {
@@ -212,7 +217,8 @@ static mq_status end_move(void *context, mq_schedule *schedule) {
             continue;
         mq_entries_remove(&schedule->entries, at - 1, 1);
         due--;
-        self->lost += mq_window_state(&self->bodies, i + 1) == MQ_SLOT_EMPTY;
+        self->lost +=
+            !self->follows_death && mq_window_state(&self->bodies, i + 1) == MQ_SLOT_EMPTY;
     }
     if (schedule->notes[BUSY_UNTIL] == self->busy_until)
         schedule->notes[BUSY_UNTIL] = 0;

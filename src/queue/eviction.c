@@ -25,20 +25,34 @@ void mq_eviction_free(mq_eviction *eviction) {
     mq_buffer_free(&eviction->samples);
 }
 
+/* A queue's item, or a delayed message. */
+typedef struct {
+    mq_range slots;     /* for a delayed message, its number */
+    double stays_until; /* 0 unless it is delayed */
+} sample;
+
 static size_t sample_count(const mq_eviction *eviction) {
-    return eviction->samples.length / sizeof(mq_range);
+    return eviction->samples.length / sizeof(sample);
+}
+
+static void note_item(mq_eviction *eviction, sample stored, size_t length) {
+    if (sample_count(eviction) < SAMPLES)
+        mq_buffer_append(&eviction->samples, &stored, sizeof stored);
+    eviction->item_bytes = length + ITEM_OVERHEAD;
+    eviction->bytes += eviction->item_bytes;
 }
 
 void mq_eviction_note_sent(mq_eviction *eviction, const mq_batch *batch) {
     eviction->has_sent_before = eviction->item_bytes > 0;
     for (size_t i = 0; i < mq_batch_parcel_count(batch); i++) {
         const mq_parcel *parcel = mq_batch_parcel(batch, i);
-        const mq_range slots = mq_batch_slots_of(batch, parcel);
-        if (parcel->result == MQ_OK && sample_count(eviction) < SAMPLES)
-            mq_buffer_append(&eviction->samples, &slots, sizeof slots);
-        eviction->item_bytes = parcel->item.length + ITEM_OVERHEAD;
-        eviction->bytes += eviction->item_bytes;
+        if (parcel->result == MQ_OK)
+            note_item(eviction, (sample){mq_batch_slots_of(batch, parcel), 0}, parcel->item.length);
     }
+}
+
+void mq_eviction_note_delayed(mq_eviction *eviction, uint64_t number, size_t length, double due) {
+    note_item(eviction, (sample){{number, 1}, due}, length);
 }
 
 bool mq_eviction_is_due(const mq_eviction *eviction) {
@@ -47,16 +61,22 @@ bool mq_eviction_is_due(const mq_eviction *eviction) {
                   mq_max(eviction->item_bytes * SPACING, eviction->bytes / SPACING));
 }
 
-/* The oldest sample that nobody has claimed. When there is none, sampling starts again. */
-static mq_range next_sample(mq_eviction *eviction, const mq_view *view) {
+static bool is_waiting(sample item, const mq_view *view) {
+    if (item.stays_until > 0)
+        return mq_now() < item.stays_until;
+    return item.slots.first > view->tail && item.slots.first <= view->head;
+}
+
+/* The oldest sample that still waits. When there is none, sampling starts again. */
+static sample next_sample(mq_eviction *eviction, const mq_view *view) {
     while (eviction->next < sample_count(eviction)) {
-        const mq_range sample = ((const mq_range *)eviction->samples.bytes)[eviction->next++];
-        if (sample.first > view->tail && sample.first <= view->head)
-            return sample;
+        const sample item = ((const sample *)eviction->samples.bytes)[eviction->next++];
+        if (is_waiting(item, view))
+            return item;
     }
     mq_buffer_clear(&eviction->samples);
     eviction->next = eviction->bytes = 0;
-    return (mq_range){0};
+    return (sample){0};
 }
 
 static void warn(mq_eviction *eviction, const mq_view *view) {
@@ -71,31 +91,34 @@ static void warn(mq_eviction *eviction, const mq_view *view) {
 typedef struct {
     const mq_keys *keys;
     const mq_rider *rider;
-    mq_range sample;
+    sample item;
     bool is_stored;
 } probe;
 
 static void ask_sample(void *context) {
     probe *self = context;
     mq_rider_ask(self->rider);
-    if (self->sample.count == 0)
+    if (self->item.slots.count == 0)
         return;
     mq_key key;
-    mq_keys_item(&key, self->keys, self->sample);
+    if (self->item.stays_until > 0)
+        mq_keys_of_slot(&key, self->keys, MQ_KIND_LATER, self->item.slots.first);
+    else
+        mq_keys_item(&key, self->keys, self->item.slots);
     mq_ask_exists(self->keys->cluster, &key, &self->is_stored);
 }
 
 mq_status mq_eviction_look(mq_eviction *eviction, mq_view *view, const mq_rider *rider) {
-    probe check = {.keys = view->keys, .rider = rider, .sample = next_sample(eviction, view)};
+    probe check = {.keys = view->keys, .rider = rider, .item = next_sample(eviction, view)};
     eviction->checked_at = eviction->bytes;
     mq_status status = mq_view_look_to_send(view, &(mq_rider){ask_sample, &check});
-    if (status != MQ_OK || check.is_stored || check.sample.first <= view->tail)
+    if (status != MQ_OK || check.is_stored || !is_waiting(check.item, view))
         return status;
 
     /* The tail may be on another server, and so have been read before a receiver took the sample.
      */
     status = mq_view_look(view, NULL);
-    if (status == MQ_OK && check.sample.first > view->tail)
+    if (status == MQ_OK && is_waiting(check.item, view))
         warn(eviction, view);
     return status;
 }

@@ -8,7 +8,7 @@
 
 /* Starts zeroed. */
 typedef struct {
-    mq_buffer samples; /* ranges of stored items. Each is checked once, as a read protects it. */
+    mq_buffer samples; /* stored items; each is checked once, as a read protects it */
     size_t next;
     uint64_t bytes;       /* sent since the first sample */
     uint64_t checked_at;  /* that number at the last check */
@@ -19,6 +19,10 @@ typedef struct {
 
 void mq_eviction_free(mq_eviction *eviction);
 void mq_eviction_note_sent(mq_eviction *eviction, const mq_batch *batch);
+
+/* `due` is by mq_now. */
+void mq_eviction_note_delayed(mq_eviction *eviction, uint64_t number, size_t length, double due);
+
 bool mq_eviction_is_due(const mq_eviction *eviction);
 
 /* Like mq_view_look_to_send, with a check that warns if it finds a message gone. */

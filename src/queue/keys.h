@@ -12,6 +12,7 @@
 #define MQ_KIND_REASON "reason"
 
 #define MQ_KIND_PACK "pack"
+#define MQ_KIND_LATER "later"
 
 /* Without the namespace. A message's key is `slots` followed by its number. */
 typedef struct {

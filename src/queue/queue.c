@@ -161,9 +161,7 @@ mq_status mq_queue_send_back(mq_queue *queue, const mq_item *message) {
 mq_status mq_queue_send_later(mq_queue *queue, const mq_item *message, double seconds) {
     mq_view *view = &in_this_process(queue)->view;
     const uint64_t cap = queue->options.max_messages;
-    mq_status status = MQ_OK;
-    if (cap > 0 || view->looked_at == 0 || !mq_view_is_recent(view))
-        status = mq_view_look_to_send(view, TERMS_OF(queue, .note = NULL)->rider);
+    mq_status status = mq_sender_prepare_delayed(&queue->sender, TERMS_OF(queue, .note = NULL));
     if (status == MQ_OK && !view->has_cas)
         status = mq_fail_without_cas(queue->keys.cluster, &queue->keys.tail);
     if (status == MQ_OK && cap > 0)

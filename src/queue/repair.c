@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "client/fetch.h"
 #include "queue/marks.h"
+#include "queue/pack.h"
 #include "queue/protocol.h"
 #include "queue/signposts.h"
 #include "queue/slots.h"
@@ -22,17 +23,44 @@ enum {
 static const double LOSS_POLL = 0.005;
 static const double OVERSHOOT_BACKOFF = 0.002;
 
-/* The 2009 module adds a missing counter as 0, which hides the loss. */
+static mq_status is_any_stored(const mq_keys *keys, mq_range slots, bool *is_stored) {
+    mq_range stored = {0};
+    const mq_status status = mq_slots_find(keys, slots, &stored);
+    *is_stored = stored.count > 0;
+    return status;
+}
+
+mq_status mq_repair_unmask(const mq_repair *repair, mq_counters *seen, uint64_t passed) {
+    const uint64_t head = seen->head.value;
+    const uint64_t tail = seen->tail.value;
+    seen->head.is_stand_in = tail > head && (head == 0 || head == repair->own_head);
+    seen->tail.is_stand_in = mq_range_between(tail, head).count > MQ_LOW_NUMBERS;
+    if (tail >= MQ_LOW_NUMBERS || head >= MQ_LOW_NUMBERS || seen->head.is_stand_in)
+        return MQ_OK;
+
+    /* Receivers that overshoot leave no messages above the tail. */
+    if (tail > head)
+        return is_any_stored(repair->keys, (mq_range){tail + 1, MQ_PACK_MIN},
+                             &seen->head.is_stand_in);
+    if (tail >= passed || passed >= head)
+        return MQ_OK;
+
+    /* The claim that wrote the signposts removed this slot, unless it has been numbered anew. */
+    bool is_renumbered = false;
+    const mq_status status = is_any_stored(repair->keys, (mq_range){passed + 1, 1}, &is_renumbered);
+    seen->tail.is_stand_in = !is_renumbered;
+    return status;
+}
+
 static bool head_is_lost(const mq_counters *seen) {
-    return !seen->head.exists || (seen->head.value == 0 && seen->tail.value > 0);
+    return !seen->head.exists || seen->head.is_stand_in;
 }
 
 /* A client that stalled while it created the queue can add a tail that is not this head's. */
 static bool tail_is_lost(const mq_counters *seen) {
     const bool is_foreign =
         seen->head.flags && seen->tail.flags && seen->head.flags != seen->tail.flags;
-    return !seen->tail.exists || is_foreign ||
-           mq_range_between(seen->tail.value, seen->head.value).count > MQ_LOW_NUMBERS;
+    return !seen->tail.exists || seen->tail.is_stand_in || is_foreign;
 }
 
 bool mq_repair_is_needed(const mq_counters *seen) {
@@ -119,7 +147,7 @@ static mq_status create(const mq_repair *repair, const mq_counters *seen) {
     const uint64_t head = is_new ? tail : mq_max(mq_range_last(survivors), repair->known_head);
     status = set_counter(repair, &keys->tail, seen->tail, identity, tail);
     if (status == MQ_OK && is_new)
-        mq_signposts_write(keys, MQ_SET, tail);
+        mq_signposts_write(keys, MQ_SET, identity, tail);
     return status == MQ_OK ? set_counter(repair, &keys->head, seen->head, identity, head) : status;
 }
 

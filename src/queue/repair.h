@@ -14,12 +14,19 @@ typedef struct {
     uint64_t known_head; /* as this process last saw them; 0 if it never has */
     uint64_t known_tail;
     uint32_t known_identity;
+    uint64_t own_head;    /* the last of this process's tickets, if they have just begun at 1 */
     uint64_t least_start; /* a new queue's numbers begin above this */
 
     unsigned rounds;
     double loss_seen_at;
     bool backed_off;
+    bool has_awaited_signposts;
 } mq_repair;
+
+/* The 2009 module adds a missing counter as 0, which hides the loss. This marks such a counter as a
+ * stand-in. `passed` is from the signposts, or 0. It makes a request only if there is a suspicion.
+ */
+mq_status mq_repair_unmask(const mq_repair *repair, mq_counters *seen, uint64_t passed);
 
 bool mq_repair_is_needed(const mq_counters *seen);
 

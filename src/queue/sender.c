@@ -47,6 +47,16 @@ static mq_status look_if_due(mq_sender *sender, size_t count, const mq_terms *te
                            : mq_view_look_to_send(view, terms->rider);
 }
 
+mq_status mq_sender_prepare_delayed(mq_sender *sender, const mq_terms *terms) {
+    if (terms->max_messages > 0 || sender->view->looked_at == 0)
+        sender->items_since_look = ITEMS_BETWEEN_LOOKS;
+    return look_if_due(sender, 1, terms);
+}
+
+void mq_sender_note_delayed(mq_sender *sender, uint64_t number, size_t length, double due) {
+    mq_eviction_note_delayed(&sender->eviction, number, length, due);
+}
+
 static mq_status plan(mq_sender *sender, const mq_item *messages, size_t count,
                       const mq_terms *terms, bool *pipelined) {
     const mq_view *view = sender->view;
@@ -70,8 +80,13 @@ static mq_status draw_tickets(mq_sender *sender) {
         batch->started = mq_now();
         mq_status status =
             mq_cluster_increment(keys->cluster, &keys->head, batch->slots.count, &head);
+        const mq_range tickets = mq_range_between(head - batch->slots.count, head);
         if (status == MQ_OK)
-            mq_batch_number(batch, head - batch->slots.count + 1);
+            status = mq_view_note_sent(sender->view, tickets);
+        if (status == MQ_OK)
+            mq_batch_number(batch, tickets.first);
+        if (status == MQ_CONFLICT)
+            status = MQ_NONE;
         if (status == MQ_NONE && tries == TICKET_TRIES)
             return mq_fail(keys->cluster, MQ_DOWN, "cache error: the queue's head keeps vanishing");
         if ((status != MQ_NONE && status != MQ_CUT) || tries == TICKET_TRIES)
@@ -87,9 +102,7 @@ static mq_status store(mq_sender *sender, const mq_terms *terms, bool pipelined)
     const mq_batch *batch = &sender->batch;
     mq_key key;
     mq_status status = MQ_OK;
-    if (!mq_view_note_sent(sender->view, batch->slots))
-        status = mq_view_look_to_send(sender->view, NULL);
-    if (status == MQ_OK && terms->note) {
+    if (terms->note) {
         mq_keys_of_slot(&key, keys, terms->note_kind, batch->slots.first);
         status = mq_cluster_write_padded(keys->cluster, MQ_SET, &key, terms->note, 0);
     }

@@ -35,6 +35,11 @@ mq_status mq_sender_send(mq_sender *sender, const mq_item *messages, size_t coun
 /* Never returns MQ_AGAIN. */
 mq_status mq_sender_send_one(mq_sender *sender, const mq_item *message, const mq_terms *terms);
 
+/* For a message that is stored to be sent later: the first comes before that, and looks at the
+ * queue if it is time to. The second is like mq_eviction_note_delayed. */
+mq_status mq_sender_prepare_delayed(mq_sender *sender, const mq_terms *terms);
+void mq_sender_note_delayed(mq_sender *sender, uint64_t number, size_t length, double due);
+
 /* MQ_FULL with its error text if so many messages `waiting` reach a cap of `max_messages`. */
 mq_status mq_sender_check_cap(const mq_sender *sender, uint64_t waiting, uint64_t max_messages);
 

@@ -15,21 +15,25 @@ static void signpost_key(mq_key *key, const mq_keys *keys, uint32_t server) {
     key->server = server;
 }
 
-/* The text is "shape position passed". The position of the server in the list is there to catch a
- * list that has the same servers in another order. */
+/* The numbers on a signpost, in order. */
+enum { SHAPE, POSITION, PASSED, IDENTITY, SPELLING, FIELDS };
+
+/* The position of the server catches a list that has the same servers in another order. */
 static void note_signpost(void *context, uint64_t server, const mq_item *item) {
     mq_signposts *signposts = context;
+    mq_cluster *cluster = signposts->keys->cluster;
     mq_text text = {item->bytes, item->length};
-    uint64_t shape = 0;
-    uint64_t position = 0;
-    uint64_t passed = 0;
-    if (!mq_decimal_read(&text, &shape) || !mq_decimal_read(&text, &position) ||
-        !mq_decimal_read(&text, &passed))
-        return;
-    signposts->found++;
+    uint64_t fields[FIELDS];
+    for (size_t i = 0; i < FIELDS; i++)
+        if (!mq_decimal_read(&text, &fields[i]))
+            return;
+    signposts->disagree |= signposts->found++ > 0 && fields[IDENTITY] != signposts->identity;
+    if (fields[PASSED] >= signposts->passed)
+        signposts->identity = fields[IDENTITY];
     signposts->other_list |=
-        shape != mq_cluster_shape(signposts->keys->cluster) || position != server;
-    signposts->passed = mq_max(signposts->passed, passed);
+        fields[SHAPE] != mq_cluster_shape(cluster) || fields[POSITION] != server;
+    signposts->other_spelling |= fields[SPELLING] != mq_cluster_fingerprint(cluster);
+    signposts->passed = mq_max(signposts->passed, fields[PASSED]);
 }
 
 void mq_signposts_ask(const mq_keys *keys, mq_signposts *signposts) {
@@ -45,11 +49,17 @@ bool mq_signposts_are_missing(const mq_signposts *signposts) {
     return signposts->found < mq_cluster_server_count(signposts->keys->cluster);
 }
 
-void mq_signposts_write(const mq_keys *keys, mq_verb verb, uint64_t passed) {
+bool mq_signposts_show_replacement(const mq_signposts *signposts) {
+    return signposts->other_spelling &&
+           (signposts->disagree || mq_signposts_are_missing(signposts));
+}
+
+void mq_signposts_write(const mq_keys *keys, mq_verb verb, uint32_t identity, uint64_t passed) {
     for (uint32_t server = 0; server < mq_cluster_server_count(keys->cluster); server++) {
-        const uint64_t numbers[] = {mq_cluster_shape(keys->cluster), server, passed};
-        char text[MQ_DECIMALS_SIZE(3)];
-        const mq_item item = mq_decimal_list(text, numbers, 3);
+        const uint64_t fields[FIELDS] = {mq_cluster_shape(keys->cluster), server, passed, identity,
+                                         mq_cluster_fingerprint(keys->cluster)};
+        char text[MQ_DECIMALS_SIZE(FIELDS)];
+        const mq_item item = mq_decimal_list(text, fields, FIELDS);
         mq_key key;
         signpost_key(&key, keys, server);
         mq_cluster_write_quietly(keys->cluster, verb, &key, &item);
@@ -89,15 +99,18 @@ static mq_status search(const mq_keys *keys, const char *kind, mq_range slots, b
     return status;
 }
 
-static mq_status find_counters(const mq_keys *keys, mq_counters *found) {
+/* A server that a list has dropped keeps its old counters, which are of another identity. */
+static mq_status find_counters(const mq_keys *keys, uint64_t identity, mq_counters *found) {
     mq_status status = MQ_OK;
     mq_keys there = *keys;
     for (uint32_t i = 0; i < mq_cluster_server_count(keys->cluster) && status == MQ_OK; i++) {
         mq_counters seen;
         there.head.server = there.tail.server = i;
         status = mq_counters_fetch(&there, &seen);
-        found->head = seen.head.exists ? seen.head : found->head;
-        found->tail = seen.tail.exists ? seen.tail : found->tail;
+        if (seen.head.exists && (seen.head.flags == identity || seen.head.flags == 0))
+            found->head = seen.head;
+        if (seen.tail.exists && (seen.tail.flags == identity || seen.tail.flags == 0))
+            found->tail = seen.tail;
     }
     return status;
 }
@@ -109,7 +122,7 @@ mq_status mq_signposts_require_empty(const mq_signposts *signposts) {
     mq_key delayed;
     mq_keys_of_queue(&delayed, keys, MQ_KIND_DELAYED);
     ask_everywhere(keys, &delayed, &in_use);
-    mq_status status = find_counters(keys, &seen);
+    mq_status status = find_counters(keys, signposts->identity, &seen);
 
     const uint64_t tail = seen.tail.exists ? seen.tail.value : signposts->passed;
     if (seen.head.exists && seen.tail.exists)
@@ -121,9 +134,11 @@ mq_status mq_signposts_require_empty(const mq_signposts *signposts) {
         status = search(keys, MQ_KIND_ATTEMPTS, recent, &in_use);
     if (status != MQ_OK || !in_use)
         return status;
+    const mq_text name = mq_keys_names(keys).slots;
     return mq_fail(keys->cluster, MQ_ERROR,
-                   "the queue is in use with another list of servers; give all its clients the "
-                   "same servers in the same order, and change the list only while it is empty");
+                   "%.*s is in use with another list of servers; give all its clients the same "
+                   "servers in the same order, and change the list only while it is empty",
+                   (int)name.length, name.bytes);
 }
 
 void mq_signposts_clear(const mq_keys *keys) {

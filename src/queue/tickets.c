@@ -138,7 +138,7 @@ static mq_status note_claim(mq_tickets *tickets, mq_status status, mq_range won,
     if (won.first <= view->head &&
         (tickets->signposted == 0 || won.first - tickets->signposted > SIGNPOST_DISTANCE)) {
         tickets->signposted = won.first;
-        mq_signposts_write(view->keys, MQ_SET, won.first - 1);
+        mq_signposts_write(view->keys, MQ_SET, view->identity, won.first - 1);
     }
     return MQ_OK;
 }

@@ -1,6 +1,7 @@
 #include "queue/view.h"
 
 #include "base/system.h"
+#include "queue/protocol.h"
 #include "queue/repair.h"
 #include "queue/signposts.h"
 
@@ -88,7 +89,7 @@ static void note_list_checked(mq_view *view, const mq_signposts *signposts) {
         return;
     remember(view);
     if (mq_signposts_are_missing(signposts)) {
-        mq_signposts_write(view->keys, MQ_ADD, view->tail);
+        mq_signposts_write(view->keys, MQ_ADD, view->identity, view->tail);
         mq_cluster_flush(view->keys->cluster);
     }
 }
@@ -106,13 +107,23 @@ static mq_status look_once(mq_view *view, const mq_rider *rider, mq_repair *repa
     const mq_status status = mq_counters_fetch(view->keys, &seen);
     if (status != MQ_OK)
         return status;
-    if (signposts.other_list)
-        return change_list(view, &signposts, repair, to_send);
-
-    if (mq_repair_is_needed(&seen) && !checks_list && !(seen.head.exists && seen.tail.exists)) {
-        view->list_checked_at = 0; /* a client with another list may have removed them */
+    /* A client that is writing the signposts may be between two servers. */
+    if (mq_signposts_show_replacement(&signposts) && !repair->has_awaited_signposts) {
+        repair->has_awaited_signposts = true;
+        mq_sleep(MQ_GRACE / 2);
         return MQ_AGAIN;
     }
+    if (signposts.other_list || mq_signposts_show_replacement(&signposts))
+        return change_list(view, &signposts, repair, to_send);
+
+    /* The signposts tell whether a client with another list did this, and where the tail was. */
+    if (!checks_list && (!seen.head.exists || !seen.tail.exists || seen.tail.value < view->tail)) {
+        view->list_checked_at = 0;
+        return MQ_AGAIN;
+    }
+    const mq_status unmasked = mq_repair_unmask(repair, &seen, signposts.passed);
+    if (unmasked != MQ_OK)
+        return unmasked;
     if (mq_repair_is_needed(&seen) && !mq_cluster_is_readonly(view->keys->cluster))
         return mq_repair_step(repair, &seen);
     if (mq_repair_is_needed(&seen))
@@ -123,8 +134,9 @@ static mq_status look_once(mq_view *view, const mq_rider *rider, mq_repair *repa
     return MQ_OK;
 }
 
-static mq_status look(mq_view *view, const mq_rider *rider, bool to_send) {
+static mq_status look(mq_view *view, const mq_rider *rider, bool to_send, uint64_t own_head) {
     mq_repair repair = {.keys = view->keys,
+                        .own_head = own_head,
                         .report = view->report,
                         .known_head = view->head,
                         .known_tail = view->tail,
@@ -132,6 +144,8 @@ static mq_status look(mq_view *view, const mq_rider *rider, bool to_send) {
     mq_status status = MQ_AGAIN;
     while (status == MQ_AGAIN)
         status = look_once(view, rider, &repair, to_send);
+    if (status == MQ_OK && own_head > 0 && repair.loss_seen_at > 0)
+        return MQ_CONFLICT;
     if (status != MQ_NONE)
         return status;
     if (to_send && repair.least_start > 0)
@@ -143,19 +157,21 @@ static mq_status look(mq_view *view, const mq_rider *rider, bool to_send) {
 }
 
 mq_status mq_view_look(mq_view *view, const mq_rider *rider) {
-    return look(view, rider, false);
+    return look(view, rider, false, 0);
 }
 
 mq_status mq_view_look_to_send(mq_view *view, const mq_rider *rider) {
-    return look(view, rider, true);
+    return look(view, rider, true, 0);
 }
 
-bool mq_view_note_sent(mq_view *view, mq_range tickets) {
+mq_status mq_view_note_sent(mq_view *view, mq_range tickets) {
+    if (tickets.first == 1)
+        return look(view, NULL, true, mq_range_last(tickets));
     if (view->looked_at > 0 && tickets.first - view->head > TAKEOVER_JUMP / 2)
-        return false;
+        return look(view, NULL, true, 0);
     view->head = mq_range_last(tickets);
     view->had_backlog = true;
-    return true;
+    return MQ_OK;
 }
 
 void mq_view_note_claimed(mq_view *view, mq_range tickets, double asked_at) {

@@ -48,9 +48,10 @@ mq_status mq_view_look_to_send(mq_view *view, const mq_rider *rider);
  * new object for each message then costs no more round trips than one that is kept. */
 bool mq_view_is_recent(const mq_view *view);
 
-/* Notes tickets that this process has just drawn from the head. False if they are so far from the
- * known head that the queue may have been created anew; the caller must then look. */
-bool mq_view_note_sent(mq_view *view, mq_range tickets);
+/* Notes tickets that this process has just drawn from the head. It looks if they are so far from
+ * the known head that the queue may have been created anew. MQ_CONFLICT if they are worth nothing,
+ * as that head stood in for a lost one. */
+mq_status mq_view_note_sent(mq_view *view, mq_range tickets);
 
 /* Notes tickets from the tail, drawn by a request that this process made at `asked_at`. */
 void mq_view_note_claimed(mq_view *view, mq_range tickets, double asked_at);
