@@ -91,6 +91,13 @@ subtest 'an evicted message' => sub {
     is_deeply [ @{ $mq->stats }{qw(skipped delayed)} ], [ 1, 0 ], 'and counted';
 };
 
+subtest 'a lost schedule' => sub {
+    my $mq = fresh();
+    $mq->send( 'later', delay => 600 );
+    $server->ask("delete MQ:delayed:$mq->{name}");
+    like join( q{}, warnings_of sub { $mq->length } ), qr/lost[ ]the[ ]delayed/x, 'is warned of';
+};
+
 subtest 'a server that evicts them' => sub {
     my $small = TestServer->new(qw(-m 2));
     my $mq    = MemQueue->new( name(), $small->address );

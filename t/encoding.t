@@ -180,6 +180,16 @@ subtest 'a message whose decoding exits' => sub {
     is $mq->failed_queue->length, 1, 'and it goes to the failed queue';
 };
 
+subtest 'a job whose decoding exits' => sub {
+    my $mq = fresh();
+    $mq->send_many( 'first', $hooked, ['last'] );
+    my ($status) = elsewhere $mq, 'sub Hooked::STORABLE_thaw { exit 7 } $mq->reserve_many(9)';
+    is $status, 7, 'ends its worker';
+    is_deeply [ map { $mq->reserve( wait => 10 )->attempts } 1 .. 2 ], [ 1, 1 ],
+        'the others lose no attempt';
+    like + ( $mq->failures )[0]{error}, qr/exited[ ]while[ ]decoding/x, 'and it has failed';
+};
+
 subtest 'tied values' => sub {
     require Tie::Array;
     require Tie::Hash;

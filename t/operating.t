@@ -57,8 +57,11 @@ subtest 'move_to' => sub {
     }
     my $mq = fresh();
     $mq->send_many( 1 .. 5 );
-    like death_of( sub { $mq->move_to($mq) } ),    qr/to[ ]itself/x, 'the target is another queue';
-    like death_of( sub { $mq->move_to('name') } ), qr/MemQueue/x,    'the target is an object';
+    like death_of( sub { $mq->move_to($mq) } ), qr/to[ ]itself/x, 'the target is another queue';
+    my ( $watcher, $target ) = ( fresh( substr( $mq->{name}, 9 ), { readonly => 1 } ), fresh() );
+    like death_of( sub { $watcher->move_to($target) } ), qr/readonly/x, 'a readonly source dies';
+    is $target->length, 0, 'before it copies';
+    like death_of( sub { $mq->move_to('name') } ), qr/MemQueue/x, 'the target is an object';
 };
 
 subtest 'a move that is refused' => sub {

@@ -31,32 +31,76 @@ static void reject(pTHX_ SV *object, const char *reason) {
                       status == MQ_OK ? "" : mq_cluster_error(cluster));
 }
 
+/* Jobs whose bodies are being decoded. */
+typedef struct {
+    job_list list;
+    size_t current;
+    const mqx_codec *codec;
+    pid_t pid;
+} decoding;
+
+/* No eval catches `exit`, but it unwinds Perl's scopes. The other jobs must not pay an attempt. */
+static void sort_out_if_exiting(pTHX_ void *context) {
+    const decoding *batch = context;
+    if (!batch->codec->unfinished || batch->pid != mq_pid())
+        return;
+    for (size_t i = 0; i < batch->list.count; i++) {
+        const mqx_job self = mqx_job_of(aTHX_ batch->list.jobs[i]);
+        self.job->is_fatal = i == batch->current;
+        if (self.job->is_fatal) {
+            reject(aTHX_ batch->list.jobs[i], "the worker exited while decoding it");
+            continue;
+        }
+        mq_cluster_enter(self.owner->handle.cluster);
+        mq_worker_postpone(self.worker, self.job, 0);
+        mq_cluster_leave(self.owner->handle.cluster);
+    }
+}
+
+/* Gives a body to each job that has a raw item, and drops from the list those that are broken. */
+static void decode_bodies(pTHX_ mqx_queue *self, job_list *list, SV *const *raws) {
+    decoding *batch = safemalloc(sizeof *batch);
+    ENTER;
+    SAVEFREEPV(batch);
+    *batch = (decoding){.codec = &self->handle.codec, .pid = mq_pid()};
+    Copy(list->jobs, batch->list.jobs, list->count, SV *);
+    batch->list.count = list->count;
+    self->handle.codec.unfinished = false;
+    SAVEDESTRUCTOR_X(sort_out_if_exiting, batch);
+
+    for (list->count = 0; batch->current < batch->list.count; batch->current++) {
+        SV *job = batch->list.jobs[batch->current];
+        if (raws[batch->current]) {
+            const mq_item item = mqx_stored(aTHX_ raws[batch->current]);
+            const mqx_decoded decoded = mqx_decode_message(aTHX_ self, &item);
+            if (!decoded.message) {
+                reject(aTHX_ job, decoded.reason);
+                continue;
+            }
+            set_body(aTHX_ job, SvREFCNT_inc_simple_NN(decoded.message));
+        }
+        list->jobs[list->count++] = job;
+    }
+    LEAVE;
+}
+
 /* All jobs leave the worker before any Perl code runs, which could reserve others. */
 static void collect(pTHX_ mqx_queue *self, HV *origin, job_list *list) {
     mq_worker *worker = mqx_worker_in(aTHX_ origin, self);
     HV *class = gv_stashpvs("MemQueue::Job", GV_ADD);
     SV *raws[MQ_BATCH];
-    size_t count = 0;
+    bool are_plain = true;
     mq_item item;
-    for (const mq_job *job; (job = mq_worker_next(worker, &item)); count++) {
+    for (const mq_job *job; (job = mq_worker_next(worker, &item)); list->count++) {
         SV *plain = mqx_decode_plain(aTHX_ & self->handle.codec, &item);
-        list->jobs[count] = mqx_new_job(aTHX_ self, origin, job, class);
-        raws[count] = plain ? NULL : sv_2mortal(mqx_raw(aTHX_ & item));
+        list->jobs[list->count] = mqx_new_job(aTHX_ self, origin, job, class);
+        raws[list->count] = plain ? NULL : sv_2mortal(mqx_raw(aTHX_ & item));
         if (plain)
-            set_body(aTHX_ list->jobs[count], plain);
+            set_body(aTHX_ list->jobs[list->count], plain);
+        are_plain &= plain != NULL;
     }
-    for (size_t i = 0; i < count; i++) {
-        if (raws[i]) {
-            item = mqx_stored(aTHX_ raws[i]);
-            const mqx_decoded decoded = mqx_decode_message(aTHX_ self, &item);
-            if (!decoded.message) {
-                reject(aTHX_ list->jobs[i], decoded.reason);
-                continue;
-            }
-            set_body(aTHX_ list->jobs[i], SvREFCNT_inc_simple_NN(decoded.message));
-        }
-        list->jobs[list->count++] = list->jobs[i];
-    }
+    if (!are_plain)
+        decode_bodies(aTHX_ self, list, raws);
 }
 
 /* The deletes of the last job ride with the claim, so confirming them here is free. */

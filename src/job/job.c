@@ -176,7 +176,7 @@ static mq_status move_to_failed(mq_ledger *ledger, mq_job *job, mq_text error) {
     if (status == MQ_OK && !found.is_stored)
         status = note_loss(job, MQ_NONE);
     if (status == MQ_OK) {
-        found.body.flags &= ~MQ_FLAGS_OF_SLOT;
+        found.body.flags |= job->is_fatal ? MQ_FLAG_FATAL : 0;
         status = mq_queue_fail(
             ledger->queue, &found.body,
             &(mq_failure){.id = job->slot, .attempts = job->attempts, .error = error});

@@ -21,6 +21,7 @@ typedef struct {
     uint64_t attempts;
     bool is_last_attempt;
     bool is_call;
+    bool is_fatal; /* decoding it has made a worker exit */
     mq_job_state state;
     mq_lease lease;
 

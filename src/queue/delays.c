@@ -54,13 +54,9 @@ uint64_t mq_delays_count(const mq_delays *delays) {
     return mq_schedule_count(&delays->schedule);
 }
 
-static void body_key(mq_key *key, const mq_delays *delays, const mq_entry *entry) {
-    mq_keys_of_slot(key, keys_of(delays), MQ_KIND_LATER, entry->number);
-}
-
 static void delete_body(const mq_delays *delays, const mq_entry *entry) {
     mq_key key;
-    body_key(&key, delays, entry);
+    mq_keys_delayed(&key, keys_of(delays), entry->number);
     mq_cluster_delete_quietly(keys_of(delays)->cluster, &key);
 }
 
@@ -75,13 +71,15 @@ mq_status mq_delays_add(mq_delays *delays, const mq_item *message, double second
                             .number = mq_cluster_random(cluster) >> UNUSED_BITS,
                             .detail = message->length};
     mq_key key;
-    body_key(&key, delays, &entry);
+    mq_keys_delayed(&key, keys_of(delays), entry.number);
     status = mq_cluster_write(cluster, MQ_SET, &key, message);
     if (status != MQ_OK)
         return status;
     status = mq_schedule_file(&delays->schedule, &entry, 1);
-    if (status == MQ_OK)
+    if (status == MQ_OK) {
+        delays->lasts_until = mq_max(delays->lasts_until, entry.due);
         mq_sender_note_delayed(delays->sender, entry.number, message->length, due);
+    }
     if (status != MQ_OK && !mq_unreachable(status)) {
         delete_body(delays, &entry);
         mq_cluster_flush(cluster);
@@ -128,7 +126,7 @@ static mq_status read_bodies(move *self) {
     mq_window_open(&self->bodies, (mq_range){1, self->count}, MQ_SLOT_EMPTY);
     for (size_t i = 0; i < self->count; i++) {
         mq_key key;
-        body_key(&key, self->delays, &self->entries[i]);
+        mq_keys_delayed(&key, keys_of(self->delays), self->entries[i].number);
         mq_ask(cluster, &key, mq_window_keep_slot, &self->bodies, i + 1);
     }
     const mq_status status = mq_fetch(cluster);
@@ -147,7 +145,7 @@ static void note_cas(void *cas, uint64_t tag, const mq_item *item) {
 static mq_status make_room(const mq_delays *delays, const mq_entry *entry, mq_item message) {
     mq_cluster *cluster = keys_of(delays)->cluster;
     mq_key key;
-    body_key(&key, delays, entry);
+    mq_keys_delayed(&key, keys_of(delays), entry->number);
     mq_ask(cluster, &key, note_cas, &message.cas, 0);
     mq_status status = mq_fetch(cluster);
     if (status != MQ_OK || message.cas == 0)
@@ -245,10 +243,28 @@ static mq_status run_move(move *self) {
     return status;
 }
 
+/* A schedule ends only after its last entry is due, so one that is gone before that was lost. */
+static void notice_loss(mq_delays *delays) {
+    mq_schedule *schedule = &delays->schedule;
+    const size_t count = mq_entries_count(&schedule->entries);
+    if (count > 0)
+        delays->lasts_until =
+            mq_max(delays->lasts_until, mq_entries_at(&schedule->entries, count - 1)->due);
+    mq_time now;
+    if (count > 0 || delays->lasts_until == 0)
+        return;
+    if (mq_schedule_read(schedule) == MQ_OK && !schedule->exists &&
+        mq_schedule_now(schedule, &now) == MQ_OK && now.latest < delays->lasts_until)
+        mq_report_warn(delays->sender->view->report, "the server has lost the delayed messages");
+    delays->lasts_until = 0;
+}
+
 mq_status mq_delays_move_due(mq_delays *delays) {
     mq_schedule *schedule = &delays->schedule;
+    notice_loss(delays);
     const uint64_t due = mq_schedule_next_due(schedule);
-    if (due == MQ_NEVER || mq_cluster_is_readonly(schedule->cluster))
+    if (due == MQ_NEVER || mq_now() < delays->pauses_until ||
+        mq_cluster_is_readonly(schedule->cluster))
         return MQ_NONE;
     mq_time now;
     mq_status status = mq_schedule_now(schedule, &now);
@@ -267,9 +283,8 @@ mq_status mq_delays_move_due(mq_delays *delays) {
         mq_report_warn(delays->sender->view->report, "delayed messages are due, and must wait: %s",
                        mq_cluster_error(schedule->cluster));
     delays->was_refused = mq_refused(status);
-    /* Without a copy, the next try waits for the next poll. */
     if (status != MQ_OK)
-        mq_buffer_clear(&schedule->entries);
+        delays->pauses_until = mq_now() + POLL_PERIOD;
     return mq_refused(status) ? MQ_NONE : status;
 }
 
@@ -282,6 +297,7 @@ mq_status mq_delays_delete(mq_delays *delays) {
     if (status != MQ_OK || !schedule->exists)
         return status;
     const uint64_t session = mq_cluster_session(schedule->cluster);
+    delays->lasts_until = 0;
     for (size_t i = 0; i < count; i++)
         delete_body(delays, mq_entries_at(&schedule->entries, i));
     status = mq_cluster_confirm(schedule->cluster, session);

@@ -10,7 +10,9 @@ typedef struct {
     mq_sender *sender;
     mq_schedule schedule;
     double polled_at;
-    bool was_refused; /* the last move found no room, and the user has been warned */
+    double pauses_until;  /* after a move that did not succeed */
+    uint64_t lasts_until; /* the latest due time that it has seen */
+    bool was_refused;     /* the last move found no room, and the user has been warned */
 } mq_delays;
 
 /* Neither makes a request. */

@@ -102,7 +102,7 @@ static void ask_sample(void *context) {
         return;
     mq_key key;
     if (self->item.stays_until > 0)
-        mq_keys_of_slot(&key, self->keys, MQ_KIND_LATER, self->item.slots.first);
+        mq_keys_delayed(&key, self->keys, self->item.slots.first);
     else
         mq_keys_item(&key, self->keys, self->item.slots);
     mq_ask_exists(self->keys->cluster, &key, &self->is_stored);

@@ -132,3 +132,7 @@ void mq_keys_numbered(mq_key *key, const mq_keys *keys, const char *kind, uint64
 void mq_keys_of_slot(mq_key *key, const mq_keys *keys, const char *kind, uint64_t slot) {
     mq_keys_numbered(key, keys, kind, slot, mq_keys_server_of(keys, slot));
 }
+
+void mq_keys_delayed(mq_key *key, const mq_keys *keys, uint64_t number) {
+    mq_keys_numbered(key, keys, "later", number, keys->tail.server);
+}

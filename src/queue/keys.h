@@ -12,7 +12,6 @@
 #define MQ_KIND_REASON "reason"
 
 #define MQ_KIND_PACK "pack"
-#define MQ_KIND_LATER "later"
 
 /* Without the namespace. A message's key is `slots` followed by its number. */
 typedef struct {
@@ -61,5 +60,8 @@ void mq_keys_numbered(mq_key *key, const mq_keys *keys, const char *kind, uint64
 
 /* "MQ:kind:queue:slot", on the slot's server. */
 void mq_keys_of_slot(mq_key *key, const mq_keys *keys, const char *kind, uint64_t slot);
+
+/* A delayed message. It is on the server of its schedule, so a restart strands none. */
+void mq_keys_delayed(mq_key *key, const mq_keys *keys, uint64_t number);
 
 #endif

@@ -337,7 +337,10 @@ mq_status mq_queue_peek_failed(mq_queue *queue, mq_peek *peek) {
 mq_status mq_queue_move(mq_queue *queue, mq_queue *target, mq_move *move, mq_wait *wait) {
     if (target && mq_keys_fingerprint(&target->keys) == mq_keys_fingerprint(&queue->keys))
         return mq_fail(queue->keys.cluster, MQ_ERROR, "a queue cannot be moved to itself");
-    const mq_status status = move->has_begun ? MQ_OK : look_thoroughly(queue, &(extras){0});
+    mq_status status =
+        target ? mq_cluster_may_write(queue->keys.cluster, &queue->keys.tail) : MQ_OK;
+    if (status == MQ_OK && !move->has_begun)
+        status = look_thoroughly(queue, &(extras){0});
     if (status != MQ_OK)
         return status;
     return mq_move_step(move, &in_this_process(queue)->receiver,
