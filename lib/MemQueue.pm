@@ -146,7 +146,7 @@ A prefix for every key, of up to 200 bytes.
 =item username, password
 
 The login for a server that runs with C<-Y> or C<-S> (SASL). The defaults are C<MEMQUEUE_USERNAME>
-and C<MEMQUEUE_PASSWORD>. An empty C<username> means no login.
+and C<MEMQUEUE_PASSWORD>. An empty C<username>, given without a C<password>, turns those off.
 
 =item connect_timeout, select_timeout
 
@@ -192,7 +192,10 @@ inflated.
 
 Lets L</send_many> store many small messages in one item, which is faster and takes less memory.
 Only senders need the option. It is off by default because receivers from before release 1.10 cannot
-read such items. It helps most with batches of 16 or more that L</recv_many> takes whole.
+read such items, and lose their messages.
+
+Use it for batches of 16 or more that L</recv_many> takes whole. Taking packed messages one by one,
+also as jobs, can cost two or three times the round trips.
 
 =item max_messages
 
@@ -229,8 +232,11 @@ A message is refused if it is too large for the server (1 MB by default), or if 
 queue is full. C<send> then returns false and sets L</error>. In void context it dies instead.
 
 With C<delay>, the message joins the back of the queue after that time, which may be up to 366 days.
-It is never early. While a receiver or worker waits, it is at most 1.5 seconds late, or 5 if the
-hosts' clocks disagree. There is no daemon: the queue's own clients bring it in.
+There is no daemon: the queue's own clients bring it in. It is not early, and while a receiver or
+worker waits it is usually under 1.5 seconds late.
+
+That needs the hosts' clocks to agree. A clock that is up to 3 seconds off shifts the time by as
+much, either way. A host that is further off goes by the server's clock, and can be 5 seconds late.
 
 =head2 send_many
 
@@ -422,7 +428,8 @@ Deletes the waiting messages, and returns how many. Reserved jobs and delayed me
 
     $mq->delete_queue;
 
-Deletes the queue, with its jobs and its delayed and failed messages. Stop its users first.
+Deletes the queue, with its jobs and its delayed and failed messages. Stop its users first. Old
+messages that a 2009 receiver took, and did not delete, may stay on the server.
 
 =head1 LOCKS AND CELLS
 
@@ -488,6 +495,11 @@ memcached evicts when it is full, and forgets everything when it restarts. The q
 on. Evicted messages are counted in C<skipped>, but a queue that is lost whole cannot be counted.
 L<MemQueue::Guide/SETTING UP THE SERVER> shows how to prevent both.
 
+=item The server loses its list of delayed messages
+
+That list is on one server. If it goes, all the queue's delayed messages go with it. Only clients
+that knew of them warn.
+
 =item A receiver dies
 
 The messages that it had taken are gone. Use L<jobs|/JOBS> where that matters.
@@ -507,7 +519,8 @@ dies.
 
 =item A client dies or is cut off while it brings in delayed messages
 
-Those can arrive twice, and a few seconds late.
+Those can arrive twice, and a few seconds late. They may also be counted in C<skipped>, though they
+arrive.
 
 =item The 2009 module shares the queue
 
