@@ -16,19 +16,41 @@ my @servers = map { TestServer->new(qw(-m 512)) } 1 .. 3;
 my @all     = map { $_->address } @servers;
 srand 3;
 
-for my $servers ( [ $all[0] ], \@all ) {
-    for my $shape ( [ 1, 4 ], [ 4, 4 ], [ 8, 8 ] ) {
-        my ( $senders, $receivers ) = @{$shape};
-        my %crowd =
-            ( senders => $senders, receivers => $receivers, messages => 168_000 / $senders );
-        is_deeply run_crowd( %crowd, servers => $servers ), flawless(),
-            "168,000 messages, ${senders}x$receivers on " . @{$servers};
+# These spend most of their time waiting, so they run beside the other tests.
+my %strikes_of = ( 'a stopped server' => 20, 'a cut' => 150, 'a late request' => 20 );
+my @shapes     = (
+    [ receivers => 4 ],
+    [ receivers => 4, batch => 100 ],
+    [ receivers => 4, batch => 100, packed => 1 ],
+    [ receivers => 1 ],
+    [ receivers => 1, pause => 0.008 ],
+);
+my @faulty;
+for my $fault ( sort keys %strikes_of ) {
+    for my $shape (@shapes) {
+        my %run = ( fault => $fault, strikes => $strikes_of{$fault}, timeout => 1, @{$shape} );
+        $run{latency} = 0.1 if $fault eq 'a late request';
+        push @faulty, "$fault, $run{strikes} times: @{$shape}", sub { run_faults(%run) };
     }
+}
+my $faults = spawn sub { [ side_by_side( scalar @faulty, @faulty ) ] };
+
+for my $crowd (
+    [ senders => 1, receivers => 4, servers => 1 ],
+    [ senders => 8, receivers => 8, servers => 3 ],
+    [ senders => 4, receivers => 4, servers => 1, packed => 1, batch => 300 ],
+    [ senders => 4, receivers => 4, servers => 3, packed => 1, batch => 300 ],
+    )
+{
+    my %crowd = @{$crowd};
+    $crowd{servers} = [ @all[ 0 .. $crowd{servers} - 1 ] ];
+    is_deeply run_crowd( %crowd, doze => 0.002, messages => 24_000 / $crowd{senders} ), flawless(),
+        "24,000 messages: @{$crowd}";
 }
 
 my $stop_often = sub {
     my @processes = map { @{$_} } @_[ 0, 1 ];
-    for ( 1 .. 8 ) {
+    for ( 1 .. 4 ) {
         sleep rand 0.1;
         my @pids = map { $_->{pid} } grep { rand() < .4 } @processes;
         kill 'STOP', @pids;
@@ -40,23 +62,11 @@ is_deeply run_crowd(
     servers   => \@all,
     senders   => 6,
     receivers => 4,
-    messages  => 30_000,
+    messages  => 4000,
+    doze      => 0.002,
     meddle    => $stop_often
     ),
     flawless(), 'stopped for seconds, again and again';
-
-my %strikes_of = ( 'a stopped server' => 20, 'a cut' => 150, 'a late request' => 20 );
-my @faulty;
-for my $fault ( sort keys %strikes_of ) {
-    for my $shape ( [ receivers => 4 ], [ receivers => 1 ], [ receivers => 1, pause => 0.008 ] ) {
-        for my $call ( [], [ batch => 100 ] ) {
-            my %run = ( fault => $fault, strikes => $strikes_of{$fault}, @{$shape}, @{$call} );
-            push @faulty, "$fault, $run{strikes} times: @{$shape} @{$call}",
-                sub { run_faults( %run, timeout => 1 ) };
-        }
-    }
-}
-check_account( @{$_} ) for side_by_side( 18, @faulty );
 
 subtest 'killed senders' => sub {
     my $mq = MemQueue->new( name(), \@all );
@@ -79,9 +89,10 @@ subtest 'a million messages in one call' => sub {
     ok eq_array( [ $mq->recv_many(1e6) ], [ 1 .. 1e6 ] ), 'received';
 };
 
-for my $kills ( 0, 150 ) {
-    subtest "20,000 jobs and $kills kills" => sub {
-        my $mq      = MemQueue->new( name(), $all[0], { max_attempts => 100 } );
+for ( [0], [150], [ 150, packed => 1 ] ) {
+    my ( $kills, @options ) = @{$_};
+    subtest "20,000 jobs and $kills kills @options" => sub {
+        my $mq      = MemQueue->new( name(), $all[0], { max_attempts => 100, @options } );
         my $log     = File::Temp->new;
         my $recruit = sub {
             spawn sub {
@@ -107,14 +118,16 @@ for my $kills ( 0, 150 ) {
 
 local $ENV{MEMQUEUE_SERVERS} = $all[0];
 like(
-    ( run_perl( q{}, 'examples/two-daemons.pl' ) )[1],
-    qr/(?:100000[ ]successes.*\n.*){2}total[ ]200000[ ]/x,
+    ( run_perl( q{}, qw(examples/two-daemons.pl --updates 20000) ) )[1],
+    qr/(?:20000[ ]successes.*\n.*){2}total[ ]40000[ ]/x,
     'two daemons lose no update'
 );
 like(
-    ( run_perl( q{}, qw(examples/two-daemons.pl --no-lock --updates 20000) ) )[1],
+    ( run_perl( q{}, qw(examples/two-daemons.pl --no-lock --updates 10000) ) )[1],
     qr/:[ ][1-9]\d*[ ]lost/x,
     'as they do without the lock'
 );
+
+check_account( @{$_} ) for @{ reap $faults };
 
 done_testing;

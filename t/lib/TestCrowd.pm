@@ -21,7 +21,9 @@ sub flawless {
 
 # servers, senders, receivers, messages (per sender); and optionally
 #   pause    between sends, so that the queue stays nearly empty
+#   doze     of a receiver that has found nothing, to spare the CPU
 #   batch    largest batch; single and batch calls are then mixed
+#   packed   every other sender packs its batches
 #   send     a sub that makes a sender's send sub, for another client
 #   meddle   gets the senders and the receivers while they run, and may replace receivers
 sub run_crowd {
@@ -30,7 +32,7 @@ sub run_crowd {
     my $name    = name();
     my $queue   = MemQueue->new( $name, $crowd{servers} );
     my $recruit = sub {
-        spawn sub { _receive( $queue, $dir, $crowd{batch} ) }
+        spawn sub { _receive( $queue, $dir, @crowd{qw(batch doze)} ) }
     };
 
     my @receivers = map { $recruit->() } 1 .. $crowd{receivers};
@@ -52,6 +54,8 @@ sub run_crowd {
 sub _send {
     my ( $queue, $name, $sender, $crowd ) = @_;
     my $send = $crowd->{send} && $crowd->{send}->( $name, $sender );
+    $queue = MemQueue->new( $name, $crowd->{servers}, packed => 1 )
+        if $crowd->{packed} && $sender % 2;
     my @left = map { "$sender:$_" } 1 .. $crowd->{messages};
     while (@left) {
         if    ($send) { $send->( shift @left ) or die "send failed\n" }
@@ -66,7 +70,7 @@ sub _send {
 
 # Logs unbuffered, so that a kill costs the log no more than the message in hand.
 sub _receive {
-    my ( $queue, $dir, $batch ) = @_;
+    my ( $queue, $dir, $batch, $doze ) = @_;
     local $SIG{__WARN__} = sub { print {*STDERR} @_ if $_[0] !~ /skipped/x };
     open my $log, '>', "$dir/log.$$" or die "log: $!\n";    ## no critic (RequireBriefOpen)
     my $negative_lengths = 0;
@@ -76,7 +80,8 @@ sub _receive {
         @got = grep { $_ ne 'empty' } map { $_ // 'undef' } @got;
         syswrite $log, join q{}, map { "$_\n" } @got if @got;
         $negative_lengths++ if rand() < .05 && $queue->length < 0;
-        last if $all_sent && !@got && $queue->length == 0;
+        last                if $all_sent    && !@got && $queue->length == 0;
+        sleep $doze         if $doze        && !@got;
     }
     return $negative_lengths;
 }

@@ -44,7 +44,7 @@ my %STRIKE = (
 
 sub _on_claim {
     my ( $run, $method, @fault ) = @_;
-    $run->{proxy}->$method( @fault, skip => int rand 30 );
+    $run->{proxy}->$method( @fault, skip => int rand( $run->{batch} || $run->{latency} ? 4 : 20 ) );
     eventually( sub { $run->{proxy}->fired }, $PATIENCE );
     return $run->{proxy}->heal || croak 'no claim was made';
 }
@@ -110,7 +110,7 @@ sub _keep_backlog {
     my $step = ( $run->{latency} || $run->{pause} ? 10 : 100 ) * ( 10 + ( $run->{batch} // 0 ) );
     my $sent = 0;
     while ( !-d "$run->{dir}/healed" ) {
-        if   ( $queue->length > $step ) { sleep 0.01 }
+        if   ( $queue->length > $step ) { sleep 0.05 }
         else                            { $sent += $queue->send_many( $sent + 1 .. $sent + $step ) }
     }
     return $sent;

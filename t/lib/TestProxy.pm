@@ -107,7 +107,7 @@ sub pending {
 sub heal {
     my ($self) = @_;
     my $fired = $self->_disarm;
-    sleep 0.01 while $self->_tell->{late};
+    sleep 0.05 while $self->_tell->{late};
     return $fired;
 }
 
