@@ -40,6 +40,22 @@ for my $case ( sort keys %lists ) {
     };
 }
 
+# A client cannot see a message whose keys are all on a server that it does not list.
+subtest 'a message that a shorter list has missed' => sub {
+    my ( $name, $mq );
+    while (1) {
+        $mq = MemQueue->new( $name = name(), [ $one, $two ] );
+        $mq->send('missed');
+        my @keys = @{$mq}{qw(head tail)};
+        push @keys, $mq->{name} . ( $servers[1]->item( $mq->{head} ) // 0 );
+        last if 3 == grep { defined $servers[1]->item($_) } @keys;
+    }
+    my $stranger = MemQueue->new( $name, [$one] );
+    $stranger->send('theirs');
+    is $stranger->recv, 'theirs', 'does not stop it';
+    is_deeply drain( MemQueue->new( $name, [ $one, $two ] ) ), ['missed'], 'and is found again';
+};
+
 my $name = name();
 MemQueue->new( $name, [ $one, $two ] )->send_many( 1 .. 20 );
 is_deeply drain( MemQueue->new( $name, [ map { 'localhost:' . $_->port } @servers[ 0, 1 ] ] ) ),

@@ -24,7 +24,7 @@ enum {
 /* Seconds between reads of the schedule, and so about the most by which a message is late. */
 static const double POLL_PERIOD = 0.25;
 
-/* A move takes under a second. If its client dies, the messages wait for this many more. */
+/* A move takes a fraction of this many seconds. If its client dies, the messages wait as long. */
 static const double MOVE_TIME = 3;
 
 static const mq_keys *keys_of(const mq_delays *delays) {
@@ -168,6 +168,21 @@ static mq_status make_room(const mq_delays *delays, const mq_entry *entry, mq_it
     return status;
 }
 
+/* A sender's batch is short where each message costs a round trip, so a move sends several. */
+static mq_status send_for_a_while(move *self, size_t count) {
+    const double deadline = mq_now() + MOVE_TIME / 4;
+    size_t sent = 0;
+    mq_status status = MQ_OK;
+    do {
+        status = mq_sender_send(self->delays->sender, self->messages + sent, count - sent,
+                                self->stored + sent, &(mq_terms){0});
+        while (sent < count && self->stored[sent])
+            sent++;
+    } while (status == MQ_AGAIN && !memchr(self->stored + sent, true, count - sent) &&
+             mq_now() < deadline);
+    return status;
+}
+
 static mq_status send_bodies(move *self) {
     mq_sender *sender = self->delays->sender;
     size_t places[MQ_BATCH];
@@ -186,7 +201,7 @@ static mq_status send_bodies(move *self) {
     }
     if (count == 0)
         return MQ_OK;
-    mq_status status = mq_sender_send(sender, self->messages, count, self->stored, &(mq_terms){0});
+    mq_status status = send_for_a_while(self, count);
     if (status == MQ_FULL && !self->stored[0] && mq_view_look(sender->view, NULL) == MQ_OK &&
         mq_view_backlog(sender->view) == 0)
         status = make_room(self->delays, &self->entries[places[0]], self->messages[0]) == MQ_OK
@@ -276,7 +291,9 @@ mq_status mq_delays_move_due(mq_delays *delays) {
         return mq_fail_memory(schedule->cluster);
     self->delays = delays;
     self->now = now;
+    const double started = mq_now();
     status = run_move(self);
+    delays->move_took = mq_now() - started;
     mq_window_release(&self->bodies);
     free(self);
     if (mq_refused(status) && !delays->was_refused)
@@ -286,6 +303,10 @@ mq_status mq_delays_move_due(mq_delays *delays) {
     if (status != MQ_OK)
         delays->pauses_until = mq_now() + POLL_PERIOD;
     return mq_refused(status) ? MQ_NONE : status;
+}
+
+bool mq_delays_are_slow(const mq_delays *delays) {
+    return delays->move_took > POLL_PERIOD;
 }
 
 mq_status mq_delays_delete(mq_delays *delays) {

@@ -10,6 +10,7 @@ typedef struct {
     mq_sender *sender;
     mq_schedule schedule;
     double polled_at;
+    double move_took;
     double pauses_until;  /* after a move that did not succeed */
     uint64_t lasts_until; /* the latest due time that it has seen */
     bool was_refused;     /* the last move found no room, and the user has been warned */
@@ -30,6 +31,9 @@ mq_status mq_delays_add(mq_delays *delays, const mq_item *message, double second
 /* Moves a batch of the messages that are due. MQ_NONE if the copy shows none, if another client is
  * moving them, or if the server has no room. */
 mq_status mq_delays_move_due(mq_delays *delays);
+
+/* Whether the last move took so long that a batch had better be returned than filled by another. */
+bool mq_delays_are_slow(const mq_delays *delays);
 
 /* Deletes all of them, and the schedule. */
 mq_status mq_delays_delete(mq_delays *delays);

@@ -181,6 +181,8 @@ mq_status mq_queue_fail(mq_queue *queue, const mq_item *message, const mq_failur
 static mq_status get_next(mq_queue *queue, mq_demand demand, mq_range *offer) {
     extras polling = {.queue = in_this_process(queue), .rider = demand.rider};
     demand.rider = &(mq_rider){ask_extras, &polling};
+    if (demand.more && mq_delays_are_slow(&queue->delays))
+        return mq_receiver_take(&queue->receiver, &demand);
     mq_status moved = mq_delays_move_due(&queue->delays);
     while (!mq_failed(moved)) {
         const mq_status status = offer ? mq_tickets_offer(&queue->job_tickets, &demand, offer)

@@ -64,21 +64,27 @@ static void adopt(mq_view *view, const mq_counters *seen, double asked_at) {
 }
 
 /* MQ_NONE if the queue is empty under another list, and stays there. MQ_AGAIN if it is ours now. */
-static mq_status change_list(mq_view *view, const mq_signposts *signposts, mq_repair *repair,
-                             bool to_send) {
+static mq_status change_list(mq_view *view, const mq_signposts *signposts, const mq_counters *seen,
+                             mq_repair *repair, bool to_send) {
     mq_cluster *cluster = view->keys->cluster;
     view->list_checked_at = 0;
     remember(view);
     const mq_status status = mq_signposts_require_empty(signposts);
     if (status != MQ_OK)
         return status;
-    if (!to_send || mq_cluster_is_readonly(cluster) || repair->least_start > 0)
+    /* A client of the other list may have missed messages that are on servers of ours alone. */
+    const bool has_messages = seen->tail.exists && seen->head.value > seen->tail.value &&
+                              seen->head.flags == seen->tail.flags;
+    if (!(to_send || has_messages) || mq_cluster_is_readonly(cluster) || repair->least_start > 0)
         return MQ_NONE;
     *repair = (mq_repair){.keys = view->keys,
                           .report = view->report,
                           .least_start = mq_wall_microseconds() + TAKEOVER_JUMP};
     const uint64_t session = mq_cluster_session(cluster);
-    mq_signposts_clear(view->keys);
+    if (has_messages)
+        mq_signposts_write(view->keys, MQ_SET, seen->head.flags, seen->tail.value);
+    else
+        mq_signposts_clear(view->keys);
     const mq_status cleared = mq_cluster_confirm(cluster, session);
     return cleared == MQ_OK ? MQ_AGAIN : cleared;
 }
@@ -114,7 +120,7 @@ static mq_status look_once(mq_view *view, const mq_rider *rider, mq_repair *repa
         return MQ_AGAIN;
     }
     if (signposts.other_list || mq_signposts_show_replacement(&signposts))
-        return change_list(view, &signposts, repair, to_send);
+        return change_list(view, &signposts, &seen, repair, to_send);
 
     /* The signposts tell whether a client with another list did this, and where the tail was. */
     if (!checks_list && (!seen.head.exists || !seen.tail.exists || seen.tail.value < view->tail)) {
