@@ -8,6 +8,9 @@
  * second late. So a right clock finds itself between these many whole seconds behind the server. */
 enum { BEHIND_LEAST = -3, BEHIND_MOST = 2 };
 
+/* A restart or a stall spoils one measurement, and hardly the next two as well. */
+enum { MEASUREMENTS_MAX = 3 };
+
 /* Clocks drift by far less than a second in this time. */
 static const double CHECK_EVERY = 60;
 
@@ -67,21 +70,35 @@ static mq_status check_agreement(mq_cluster *cluster, const mq_key *beside, bool
     return status;
 }
 
-/* Finds the server's time by bisection, among all the dates that it can hold. */
+/* Whether the server's clock is at least so many seconds ahead of this host's. */
+static mq_status is_ahead_by(mq_cluster *cluster, const mq_key *beside, int64_t seconds,
+                             bool *answer) {
+    probe test;
+    prepare(&test, cluster, beside, seconds);
+    mq_status status = mq_cluster_write_padded(cluster, MQ_SET, &test.key, &test.item, 0);
+    if (status == MQ_OK)
+        status = read_back(cluster, &test, 1);
+    *answer = status == MQ_OK && !test.survived;
+    return status;
+}
+
+/* Finds the server's time by bisection, among all the dates that it can hold. A probe that the
+ * server loses looks expired, and would put the result out by up to years. So the result is tried
+ * once more, less a second for rounding, and MQ_AGAIN says that it was wrong. */
 static mq_status measure(mq_cluster *cluster, const mq_key *beside, int64_t *behind) {
     int64_t reached = MQ_EXPIRED - wall_seconds();
     int64_t not_reached = INT32_MAX - wall_seconds();
-    while (not_reached - reached > 1) {
+    bool is_reached = false;
+    mq_status status = MQ_OK;
+    while (status == MQ_OK && not_reached - reached > 1) {
         const int64_t middle = reached + (not_reached - reached) / 2;
-        probe test;
-        prepare(&test, cluster, beside, middle);
-        mq_status status = mq_cluster_write_padded(cluster, MQ_SET, &test.key, &test.item, 0);
-        if (status == MQ_OK)
-            status = read_back(cluster, &test, 1);
-        if (status != MQ_OK)
-            return status;
-        *(test.survived ? &not_reached : &reached) = middle;
+        status = is_ahead_by(cluster, beside, middle, &is_reached);
+        *(is_reached ? &reached : &not_reached) = middle;
     }
+    if (status == MQ_OK)
+        status = is_ahead_by(cluster, beside, reached - 1, &is_reached);
+    if (status != MQ_OK || !is_reached)
+        return status == MQ_OK ? MQ_AGAIN : status;
     *behind = reached >= BEHIND_LEAST && reached <= BEHIND_MOST ? 0 : reached;
     return MQ_OK;
 }
@@ -94,7 +111,11 @@ static mq_status check(mq_clock *clock, mq_cluster *cluster, const mq_key *besid
     if (agrees)
         clock->behind = 0;
     else if (status == MQ_OK)
-        status = measure(cluster, beside, &clock->behind);
+        status = MQ_AGAIN;
+    for (int tries = 0; status == MQ_AGAIN; tries++)
+        status = tries < MEASUREMENTS_MAX
+                     ? measure(cluster, beside, &clock->behind)
+                     : mq_fail(cluster, MQ_DOWN, "cache error: the server drops new keys");
     mq_cluster_flush(cluster);
 
     /* A server with no room for a probe must still be drained, so what was known stays in force. */

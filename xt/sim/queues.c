@@ -49,7 +49,7 @@ static void check_message(const sim_message *message) {
         sim_fail("lost: message %u, in slot %llu", message->number, sim_slot_of(message));
 
     if (message->failures > 0 && !sim_has_heard("delivered already") &&
-        sim_struck(SIM_BIT(SIM_KILL)) == 0)
+        !sim_is_anyone(sim_has_dropped_out))
         sim_fail("parked: message %u, with no warning", message->number);
     if (message->failures > 0 && sim_receivers_so_far() == 1 && !message->was_stored_again)
         sim_fail("parked: message %u, by the only receiver", message->number);
