@@ -176,24 +176,27 @@ mq_status mq_queue_fail(mq_queue *queue, const mq_item *message, const mq_failur
 
 /* Receiving, and claiming for workers */
 
+static mq_status take_or_offer(mq_queue *queue, const mq_demand *demand, mq_range *offer) {
+    return offer ? mq_tickets_offer(&queue->job_tickets, demand, offer)
+                 : mq_receiver_take(&queue->receiver, demand);
+}
+
 /* Takes messages, or makes an offer if there is a place for one. Delayed messages that are due are
  * brought in first, and again if the look finds the queue empty but for them. */
 static mq_status get_next(mq_queue *queue, mq_demand demand, mq_range *offer) {
     extras polling = {.queue = in_this_process(queue), .rider = demand.rider};
     demand.rider = &(mq_rider){ask_extras, &polling};
-    if (demand.more && mq_delays_are_slow(&queue->delays))
-        return mq_receiver_take(&queue->receiver, &demand);
-    mq_status moved = mq_delays_move_due(&queue->delays);
-    while (!mq_failed(moved)) {
-        const mq_status status = offer ? mq_tickets_offer(&queue->job_tickets, &demand, offer)
-                                       : mq_receiver_take(&queue->receiver, &demand);
-        if (status == MQ_OK || mq_failed(status))
-            return status;
-        moved = mq_delays_move_due(&queue->delays);
-        if (moved == MQ_NONE)
-            return status;
-    }
-    return moved;
+    const bool may_move = !demand.more || !mq_delays_are_slow(&queue->delays);
+    mq_status moved = may_move ? mq_delays_move_due(&queue->delays) : MQ_NONE;
+    if (mq_failed(moved))
+        return moved;
+    const mq_status status = take_or_offer(queue, &demand, offer);
+    if (status == MQ_OK || mq_failed(status) || !may_move)
+        return status;
+    moved = mq_delays_move_due(&queue->delays);
+    if (moved == MQ_NONE)
+        return status;
+    return moved == MQ_OK ? take_or_offer(queue, &demand, offer) : moved;
 }
 
 mq_status mq_queue_take(mq_queue *queue, uint64_t wanted, bool more, mq_wait *wait) {
