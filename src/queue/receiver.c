@@ -333,9 +333,12 @@ mq_status mq_receiver_confirm(mq_receiver *receiver) {
     return mq_spent_confirm(&receiver->spent);
 }
 
+/* A send that has failed is not tried again, as its message may have been stored. */
 static mq_status send_back(mq_receiver *receiver, mq_sender *sender) {
     for (;;) {
         mq_status status = mq_receiver_resume(receiver);
+        if (status == MQ_CUT)
+            status = mq_receiver_resume(receiver);
         if (status == MQ_OK) {
             const mq_item message = mq_hand_first(&receiver->hand);
             status = mq_sender_send_one(sender, &message, &(mq_terms){0});
@@ -352,9 +355,7 @@ static mq_status send_back(mq_receiver *receiver, mq_sender *sender) {
 
 void mq_receiver_close(mq_receiver *receiver, mq_sender *sender) {
     mq_doubt_hurry(&receiver->doubt);
-    mq_status status = send_back(receiver, sender);
-    if (status == MQ_CUT)
-        status = send_back(receiver, sender);
+    const mq_status status = send_back(receiver, sender);
     const mq_range left = mq_range_cover(receiver->hand.slots, receiver->held);
     if (left.count > 0)
         mq_report_warn(receiver->view->report,

@@ -16,6 +16,9 @@ static const double SEARCH_LASTS = 90;
 /* How long a job waits if its worker just forgets it. */
 static const double FORGOTTEN_FOR = 6;
 
+/* A receipt that is missed so late is taken for evicted, and not for refused. */
+static const double DESERTED_AFTER = 55;
+
 enum { BATCH_MAX = 5, WORKERS_MAX = 12, ATTEMPTS_MAX = 1000 };
 
 typedef struct {
@@ -32,6 +35,8 @@ static bool is_worker[SIM_ACTORS_MAX];
 static unsigned workers;
 static double all_due_at; /* of the retries, and of the leases that were left to run out */
 static bool evicts_records;
+static double last_reserve_at;
+static bool was_deserted; /* no worker came for about a minute */
 
 typedef struct {
     mq_job job;
@@ -177,6 +182,8 @@ static mq_status reserve(mq_worker *worker, const mq_job_request *request, assig
     mq_item body;
     for (*count = 0; status == MQ_AGAIN;) {
         const double asked_at = mq_now();
+        was_deserted |= last_reserve_at > 0 && asked_at - last_reserve_at > DESERTED_AFTER;
+        last_reserve_at = asked_at;
         status = sim_expect(mq_worker_reserve(worker, request, &wait), "reserve");
         for (const mq_job *job = NULL; status == MQ_OK && (job = mq_worker_next(worker, &body));)
             start(&tasks[(*count)++], job, &body, asked_at);
@@ -244,7 +251,8 @@ static void check_job(const sim_message *message) {
         sim_receivers_so_far() > 0 && sim_was_handled_by(message, sim_is_released);
     /* Until it has a lease, only the ledger and the receipts show that a message is a job. */
     const bool has_lost_evidence =
-        evicts_records && sim_struck(SIM_BIT(SIM_EVICTION)) > 0 && account->runs == 0;
+        account->runs == 0 && ((evicts_records && sim_struck(SIM_BIT(SIM_EVICTION)) > 0) ||
+                               (sim_world.is_full && was_deserted));
     if (message->is_accepted && !account->was_finished && !was_received && !message->was_dropped &&
         !has_lost_receiver && !has_lost_evidence && !was_parted_from_receipt(message))
         sim_fail("stranded: job %u, in slot %llu, after %u runs", message->number,

@@ -61,7 +61,8 @@ static void check_message(const sim_message *message) {
         sim_fail("late: message %u, by %.3f s", message->number,
                  message->delivered_at - message->due);
     const uint64_t delivered = sim_tally("delivered", message->deliveries);
-    if (sim_tally("parked", message->failures) > PARKED_BY_CHANCE + delivered / ONE_PARKED_IN)
+    const bool parked = message->failures > 0 && !sim_was_handled_by(message, sim_is_released);
+    if (sim_tally("parked", parked) > PARKED_BY_CHANCE + delivered / ONE_PARKED_IN)
         sim_fail("parked: too many messages, over all runs so far");
 }
 
