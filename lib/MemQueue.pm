@@ -506,10 +506,11 @@ The messages that it had taken are gone. Use L<jobs|/JOBS> where that matters.
 
 =item A receiver loses a reply
 
-It looks for its messages during its calls of the next minute, or when its object is destroyed.
-Beside other receivers, those messages can come out of order. Rarely, one cannot be told from a
-message that another receiver has delivered. That one goes to the failed queue, with a warning. If a
-full server has no room for it anywhere, the warning says that it is lost.
+It looks for its messages during its calls of the next minute, or when its object is destroyed. So
+it must stay alive to find those of a request that is very late. Beside other receivers, those
+messages can come out of order. Rarely, one cannot be told from a message that another receiver has
+delivered. That one goes to the failed queue, with a warning. If a full server has no room for it
+anywhere, the warning says that it is lost.
 
 =item A sender stalls
 
@@ -522,10 +523,17 @@ dies.
 Those can arrive twice, and a few seconds late. They may also be counted in C<skipped>, though they
 arrive.
 
+=item Several faults come together
+
+A lost reply, or a client's death, can combine with a full or evicting server, or with more deaths.
+Then a message can be lost or doubled, and a job stranded or run again after it was done. Not every
+such case gives a warning. A server of its own, with room to spare, prevents most of them.
+
 =item The 2009 module shares the queue
 
 Its receivers lose messages as they always did. Its sender loses a message if it stalls for half a
-second. Beside its receivers, ours cannot recover from a lost reply, and only warn.
+second. Beside its receivers, one of ours that loses a reply may lose those messages, with a
+warning. It may also repeat some of theirs.
 
 =back
 
