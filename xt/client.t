@@ -25,7 +25,8 @@ close $header or croak "close: $!";
 
 system(
     "$Config{cc} -std=gnu11 -I$dir -Isrc -o $dir/cases xt/client/*.c src/base/*.c src/client/*.c "
-        . '$(pkg-config --cflags --libs libmemcached) -pthread -ldl' ) == 0
+        . '$(pkg-config --cflags --libs libmemcached 2>/dev/null || echo -lmemcached) -pthread -ldl'
+    ) == 0
     or croak 'the cases do not build';
 
 sub outcome_of {
