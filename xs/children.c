@@ -4,7 +4,7 @@
  * even in code that was compiled before this module. */
 #include "children.h"
 
-#include "worker/signals.h"
+#include "runner/signals.h"
 
 static void close_signals(pTHX_ void *before) {
     PERL_UNUSED_CONTEXT;

@@ -3,8 +3,8 @@
 #include "base/system.h"
 #include "children.h"
 #include "report.h"
-#include "worker/signals.h"
-#include "worker/watch.h"
+#include "runner/signals.h"
+#include "runner/watch.h"
 
 /* Where each interpreter keeps the signal hook that ours has replaced. */
 #define USUAL_HOOK "MemQueue::usual_signal_hook"

@@ -7,15 +7,19 @@ use File::Basename qw(dirname);
 use Test::More;
 
 # The folders that each may use. Each names only earlier ones, so folders cannot form a cycle.
+my @CORE   = map { "src/$_" } qw(base client schedule store send receive queue lock job);
 my @LAYERS = (
     'src/base'     => [],
-    'src/worker'   => [qw(src/base)],
+    'src/runner'   => [qw(src/base)],
     'src/client'   => [qw(src/base)],
     'src/schedule' => [qw(src/base src/client)],
     'src/lock'     => [qw(src/base src/client)],
-    'src/queue'    => [qw(src/base src/client src/schedule)],
-    'src/job'      => [qw(src/base src/client src/schedule src/lock src/queue)],
-    'xs'           => [qw(src/base src/worker src/client src/schedule src/lock src/queue src/job)],
+    'src/store'    => [qw(src/base src/client)],
+    'src/send'     => [qw(src/base src/client src/schedule src/store)],
+    'src/receive'  => [qw(src/base src/client src/store src/send)],
+    'src/queue'    => [qw(src/base src/client src/store src/send src/receive)],
+    'src/job'      => [qw(src/base src/client src/schedule src/lock src/store src/send src/queue)],
+    'xs'           => [ 'src/runner', @CORE ],
 );
 
 # A module is a .c file with its .h file, and is named by their path without the ending.

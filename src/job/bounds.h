@@ -4,7 +4,7 @@
 #define MQ_BOUNDS_H
 
 #include "base/range.h"
-#include "queue/keys.h"
+#include "store/keys.h"
 
 typedef struct {
     mq_range tickets; /* spans all copies that were found; empty if there is none */

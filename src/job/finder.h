@@ -3,7 +3,7 @@
 #define MQ_FINDER_H
 
 #include "job/intake.h"
-#include "queue/counters.h"
+#include "store/counters.h"
 
 typedef struct {
     size_t wanted; /* from 1 to MQ_BATCH */

@@ -1,6 +1,6 @@
 #include "job/intake.h"
 
-#include "queue/protocol.h"
+#include "store/protocol.h"
 
 #include <assert.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "job/call.h"
 #include "job/record.h"
 #include "lock/keeper.h"
-#include "queue/protocol.h"
+#include "store/protocol.h"
 
 #include <string.h>
 

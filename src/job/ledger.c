@@ -2,7 +2,7 @@
 
 #include "base/decimal.h"
 #include "client/fetch.h"
-#include "queue/protocol.h"
+#include "store/protocol.h"
 
 enum { FORMAT = 2, FORMAT_OF_1_00 = 1 };
 

@@ -6,7 +6,7 @@
 #define MQ_RECEIPT_H
 
 #include "base/range.h"
-#include "queue/keys.h"
+#include "store/keys.h"
 
 typedef struct {
     uint64_t id;   /* the number in its key */

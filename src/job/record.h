@@ -2,7 +2,7 @@
 #ifndef MQ_RECORD_H
 #define MQ_RECORD_H
 
-#include "queue/keys.h"
+#include "store/keys.h"
 
 /* The record keeps only the start of an error, as every waiting job has one. */
 #define MQ_RECORD_ERROR_MAX 300

@@ -1,10 +1,10 @@
 #include "queue/erase.h"
 
 #include "client/fetch.h"
-#include "queue/protocol.h"
-#include "queue/signposts.h"
-#include "queue/slots.h"
-#include "queue/solo.h"
+#include "store/protocol.h"
+#include "store/signposts.h"
+#include "store/slots.h"
+#include "receive/solo.h"
 
 /* Receivers that died have left their messages near the tail, so this many empty slots below it end
  * the search. 2009 receivers leave all of theirs, so low numbers are gone through to the first. */

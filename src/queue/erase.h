@@ -2,7 +2,7 @@
 #ifndef MQ_ERASE_H
 #define MQ_ERASE_H
 
-#include "queue/view.h"
+#include "store/view.h"
 
 /* Starts zeroed. The slots are gone through from the head downwards. */
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef MQ_MOVE_H
 #define MQ_MOVE_H
 
-#include "queue/receiver.h"
+#include "receive/receiver.h"
 
 /* Starts zeroed, but for `most`. */
 typedef struct {

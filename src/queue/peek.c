@@ -1,7 +1,7 @@
 #include "queue/peek.h"
 
 #include "client/fetch.h"
-#include "queue/slots.h"
+#include "store/slots.h"
 
 /* The first read is short, as nothing is known yet of the messages' size. */
 enum { FIRST_STRIDE = 16 };

@@ -2,8 +2,8 @@
 #ifndef MQ_PEEK_H
 #define MQ_PEEK_H
 
-#include "queue/failed.h"
-#include "queue/hand.h"
+#include "send/failed.h"
+#include "receive/hand.h"
 
 /* It must make no request. `failure` is NULL unless the message is in a failed queue with a note.
  */

@@ -2,9 +2,9 @@
 #include "queue/queue.h"
 
 #include "client/fetch.h"
-#include "queue/contest.h"
-#include "queue/delays.h"
-#include "queue/slots.h"
+#include "store/contest.h"
+#include "send/delays.h"
+#include "store/slots.h"
 
 #include <stdlib.h>
 

@@ -7,10 +7,10 @@
 
 #include "base/wait.h"
 #include "queue/erase.h"
-#include "queue/failed.h"
+#include "send/failed.h"
 #include "queue/move.h"
 #include "queue/peek.h"
-#include "queue/view.h"
+#include "store/view.h"
 
 typedef struct mq_queue mq_queue;
 

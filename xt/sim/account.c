@@ -1,9 +1,9 @@
 #include "account.h"
 
 #include "base/decimal.h"
-#include "queue/pack.h"
-#include "queue/protocol.h"
-#include "queue/solo.h"
+#include "store/pack.h"
+#include "store/protocol.h"
+#include "receive/solo.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "clients.h"
 
-#include "queue/protocol.h"
+#include "store/protocol.h"
 
 #include <string.h>
 
