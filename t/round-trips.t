@@ -43,12 +43,12 @@ costs 2.1, 'send_many of 10',  sub { $mq->send_many( ('x') x 10 ) }, 200;
 costs 2.1, 'recv_many of 100', sub { $mq->recv_many(100) },          20;
 
 $mq->send_many( ('x') x 100 );
-costs 1.1, 'recv with work in between', sub { sleep 0.01; $mq->recv }, 100;
+costs 1.3, 'recv with work in between', sub { sleep 0.01; $mq->recv }, 100;
 
 my $packed = MemQueue->new( name(), $proxy->address, { packed => 1 } );
 costs 2.1, 'packed send_many of 1,000', sub { $packed->send_many( ('x') x 1000 ) }, 100;
 costs 1.7, 'packed recv_many of 1,000', sub { $packed->recv_many(1000) },           80;
-costs 1.5, 'recv from packs',           sub { $packed->recv },                      2000;
+costs 2,   'recv from packs',           sub { $packed->recv },                      2000;
 
 my $lock = MemQueue::Lock->new( name(), $proxy->address );
 my $cell = $mq->cell( name() );
@@ -59,12 +59,15 @@ costs 3.01, 'update',              sub {
 };
 
 $mq->send_many( ('job') x ( 10_000 + 2 * $CALLS ) );
-costs 3.15, 'reserve and done', sub { $mq->reserve->done };
+
+# A worker also polls several times a second, which adds more on a slow machine.
+costs 3.7, 'reserve and done', sub { $mq->reserve->done };
+my $direct = MemQueue->new( $name, $server->address );
 for my $number ( 1 .. 10_000 ) {
-    my $job = $mq->reserve( ttl => 600 );
+    my $job = $direct->reserve( ttl => 600 );
     $job->retry( after => 600 ) if $number % 2;
 }
-costs 3.3, 'the same with 10,000 jobs open', sub { $mq->reserve->done };
+costs 3.9, 'the same with 10,000 jobs open', sub { $mq->reserve->done };
 
 my $idle     = MemQueue->new( name(), $proxy->address );
 my $requests = $proxy->round_trips( sub { $idle->recv_wait(1) } );

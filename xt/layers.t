@@ -113,10 +113,10 @@ is join( "\n", cycles($code) ),            q{}, 'no files form a cycle';
 # The checks can fail: one step back is added to what the code really has.
 for my $source ( sort keys %pairs_from ) {
     my $with = sub { graph_of( @{ $pairs_from{$source} }, [@_] ) };
-    ok scalar cycles( $with->(qw(src/queue/keys src/queue/queue)) ), "$source: a cycle in src/";
+    ok scalar cycles( $with->(qw(src/store/keys src/queue/queue)) ), "$source: a cycle in src/";
     ok scalar cycles( $with->(qw(xs/codec xs/receive)) ),            "$source: a cycle in xs/";
-    is_deeply [ against_the_order( $with->(qw(src/lock/lease src/queue/keys)) ) ],
-        ['src/lock/lease > src/queue/keys'], "$source: a step to a folder that is not below";
+    is_deeply [ against_the_order( $with->(qw(src/lock/lease src/store/keys)) ) ],
+        ['src/lock/lease > src/store/keys'], "$source: a step to a folder that is not below";
 }
 
 done_testing;
