@@ -142,6 +142,23 @@ subtest 'what 2009 receivers took, and left stored, is not repeated' => sub {
         'the one message in doubt is delivered or warned of';
 };
 
+subtest 'a first claim beside a solo run is small' => sub {
+    my $proxy = TestProxy->new($server);
+    my $name  = name();
+    my $solo  = MemQueue->new( $name, $server->address );
+    $solo->send_many( 1 .. 100 );
+    $solo->recv for 1 .. 20;
+    $proxy->lose_reply_to('^incr.*_tail');
+    my $got;
+    my @warnings = warnings_of sub {
+        my $mq = MemQueue->new( $name, $proxy->address );
+        $got = [ $mq->recv_many(50), @{ drain($mq) } ];
+    };
+    is_deeply $got, [ 22 .. 100 ], 'so that its loss holds up one message';
+    is_deeply [ map { $_->{body} } $solo->failures ], [21], 'which goes to the failed queue';
+    like "@warnings", qr/may[ ]have[ ]been[ ]delivered/x, 'with a warning';
+};
+
 subtest 'jobs that workers hold are left to them' => sub {
     my ( $proxy, $mq, $direct ) = backlog();
     my @got  = cut_off_in_claim( $proxy, $mq );

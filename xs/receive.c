@@ -50,7 +50,8 @@ SV *mqx_decode_failed(pTHX_ mqx_queue *self, const mq_item *item) {
     return decode_item(aTHX_ self, item, true).message;
 }
 
-void mqx_warn_rejected(pTHX_ mqx_queue *self, const char *reason, mq_status moved) {
+/* `moved` is the outcome of moving the message to the failed queue. */
+static void warn_rejected(pTHX_ mqx_queue *self, const char *reason, mq_status moved) {
     const mq_text name = mqx_queue_name(self);
     SV *text = newSVpvf("%.*s: a message cannot be decoded (%s), and was ", (int)name.length,
                         name.bytes, reason);
@@ -145,7 +146,7 @@ static mq_status accept_ready(pTHX_ mqx_queue *self, uint64_t max) {
         if (mq_failed(moved) && !mq_refused(moved))
             return moved;
         if (moved != MQ_NONE)
-            mqx_warn_rejected(aTHX_ self, SvPVX(reason), moved);
+            warn_rejected(aTHX_ self, SvPVX(reason), moved);
         PERL_ASYNC_CHECK();
     }
     return MQ_OK;

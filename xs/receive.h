@@ -13,9 +13,6 @@ mqx_decoded mqx_decode_message(pTHX_ mqx_queue *self, const mq_item *item);
 /* A mortal scalar with a message of the failed queue, or else with its raw bytes. */
 SV *mqx_decode_failed(pTHX_ mqx_queue *self, const mq_item *item);
 
-/* `moved` is the outcome of moving the message to the failed queue. */
-void mqx_warn_rejected(pTHX_ mqx_queue *self, const char *reason, mq_status moved);
-
 /* The 2009 `recv` asked `length` first, which a subclass may override. */
 bool mqx_override_says_empty(pTHX_ mqx_queue *self);
 

@@ -52,7 +52,3 @@ uint64_t mq_list_at(const mq_buffer *list, size_t index) {
     memcpy(&slot, list->bytes + index * sizeof slot, sizeof slot);
     return slot;
 }
-
-void mq_list_truncate(mq_buffer *list, size_t count) {
-    list->length = count * sizeof(uint64_t);
-}

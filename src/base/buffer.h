@@ -24,6 +24,5 @@ void mq_buffer_free(mq_buffer *buffer);
 void mq_list_push(mq_buffer *list, uint64_t slot);
 size_t mq_list_count(const mq_buffer *list);
 uint64_t mq_list_at(const mq_buffer *list, size_t index);
-void mq_list_truncate(mq_buffer *list, size_t count);
 
 #endif
