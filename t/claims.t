@@ -154,7 +154,7 @@ subtest 'a first claim beside a solo run is small' => sub {
         my $mq = MemQueue->new( $name, $proxy->address );
         $got = [ $mq->recv_many(50), @{ drain($mq) } ];
     };
-    is_deeply $got, [ 22 .. 100 ], 'so that its loss holds up one message';
+    is_deeply $got, [ 22 .. 100 ],                          'so that its loss holds up one message';
     is_deeply [ map { $_->{body} } $solo->failures ], [21], 'which goes to the failed queue';
     like "@warnings", qr/may[ ]have[ ]been[ ]delivered/x, 'with a warning';
 };

@@ -32,7 +32,8 @@ my $SEEDS_FOR_A_MUTANT = 10_000;
 
 # The simulator stands in for the system, and for the part of the client that knows libmemcached.
 my @SOURCES = (
-    grep( { !/system[.]c/x } glob 'xt/sim/*.c src/{base,schedule,store,send,receive,queue,lock,job}/*.c' ),
+    grep( { !/system[.]c/x }
+        glob 'xt/sim/*.c src/{base,schedule,store,send,receive,queue,lock,job}/*.c' ),
     map { "src/client/$_.c" } qw(address cluster endpoint fetch key pipeline placement round text),
 );
 

@@ -2,7 +2,9 @@
 
 #include "base/wait.h"
 
+#include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <time.h>
 
 /* macOS cannot time a condition by any other clock than the one that can be set. */
@@ -28,6 +30,30 @@ static int make_alarm(pthread_cond_t *alarm) {
     return error;
 }
 
+typedef struct {
+    void *(*run)(void *context);
+    void *context;
+    atomic_bool has_begun;
+} launch;
+
+static void *begin(void *context) {
+    launch *start = context;
+    void *(*run)(void *) = start->run;
+    context = start->context;
+    atomic_store(&start->has_begun, true);
+    return run(context);
+}
+
+/* A thread that is still starting may hold a lock of the allocator, which AddressSanitizer's does
+ * not release in a forked child. So the caller waits for it, and may then fork at once. */
+static int create(pthread_t *id, void *(*run)(void *context), void *context) {
+    launch start = {.run = run, .context = context};
+    const int error = pthread_create(id, NULL, begin, &start);
+    while (error == 0 && !atomic_load(&start.has_begun))
+        sched_yield();
+    return error;
+}
+
 int mq_thread_start(mq_thread *thread, void *(*run)(void *context), void *context) {
     int error = make_alarm(&thread->alarm);
     if (error != 0)
@@ -39,7 +65,7 @@ int mq_thread_start(mq_thread *thread, void *(*run)(void *context), void *contex
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    error = pthread_create(&thread->id, NULL, run, context);
+    error = create(&thread->id, run, context);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 
     thread->running = error == 0;
