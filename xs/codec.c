@@ -37,11 +37,11 @@ bool mqx_is_plain(const mqx_codec *codec, SV *message) {
                           : SvNIOK(message) && !(codec->compress_threshold > 0);
 }
 
-mq_item mqx_encode_plain(pTHX_ const mqx_codec *codec, SV *message) {
+void mqx_encode_plain(pTHX_ const mqx_codec *codec, SV *message, mq_item *item) {
     STRLEN length = 0;
     const char *bytes = SvPV_nomg_const(message, length);
     const uint32_t flags = SvUTF8(message) && codec->utf8 ? FLAG_UTF8 : 0;
-    return (mq_item){.bytes = bytes, .length = length, .flags = flags};
+    *item = (mq_item){.bytes = bytes, .length = length, .flags = flags};
 }
 
 /* The encoder gets a copy, so that it cannot change what `unsent` gives back. */
@@ -69,7 +69,8 @@ mq_item mqx_encode(pTHX_ const mqx_codec *codec, SV *message) {
     else if (codec->encoder)
         message = serialize(aTHX_ codec, message);
 
-    mq_item item = mqx_encode_plain(aTHX_ codec, message);
+    mq_item item;
+    mqx_encode_plain(aTHX_ codec, message, &item);
     if (frozen)
         item.flags = FLAG_STORABLE;
     return is_worth_compressing(codec, item.length) ? compress(aTHX_ item) : item;

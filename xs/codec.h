@@ -28,7 +28,7 @@ mqx_codec mqx_codec_for(pTHX_ HV *settings);
 bool mqx_is_plain(const mqx_codec *codec, SV *message);
 
 /* The item for a plain message. Its bytes are the scalar's own. */
-mq_item mqx_encode_plain(pTHX_ const mqx_codec *codec, SV *message);
+void mqx_encode_plain(pTHX_ const mqx_codec *codec, SV *message, mq_item *item);
 
 /* `message` is defined and has no magic. The bytes live as long as it and the mortals do. */
 mq_item mqx_encode(pTHX_ const mqx_codec *codec, SV *message);

@@ -21,7 +21,11 @@ void mqx_inbox_push(pTHX_ mqx_inbox *inbox, SV *message, SV *original) {
     }
     if (AvFILLp(inbox->messages) < 0)
         inbox->pid = mq_pid();
-    av_push(inbox->messages, message);
+    /* av_push shows in the time of a packed batch, so it is only called to make room. */
+    if (AvFILLp(inbox->messages) < AvMAX(inbox->messages))
+        AvARRAY(inbox->messages)[++AvFILLp(inbox->messages)] = message;
+    else
+        av_push(inbox->messages, message);
     if (original)
         av_store(inbox->originals, AvFILLp(inbox->messages), original);
 }
@@ -59,8 +63,11 @@ AV *mqx_inbox_copy(pTHX_ mqx_inbox *inbox, uint64_t max) {
 
 mq_item mqx_inbox_first(pTHX_ const mqx_inbox *inbox, const mqx_codec *codec) {
     SV **original = av_fetch(inbox->originals, 0, 0);
-    return original ? mqx_stored(aTHX_ original[0])
-                    : mqx_encode_plain(aTHX_ codec, AvARRAY(inbox->messages)[0]);
+    if (original)
+        return mqx_stored(aTHX_ original[0]);
+    mq_item item;
+    mqx_encode_plain(aTHX_ codec, AvARRAY(inbox->messages)[0], &item);
+    return item;
 }
 
 void mqx_inbox_free(pTHX_ mqx_inbox *inbox) {

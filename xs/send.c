@@ -143,10 +143,12 @@ static void drop_stored(pTHX_ AV *list, const bool *stored, size_t count) {
 /* One call of the core. MQ_OK, unless it failed. */
 static mq_status send_some(pTHX_ outbox *box, mq_item *items, bool *stored) {
     const size_t count = mq_min(unsent_count(box), MQ_SEND_MAX);
-    for (size_t i = 0; i < count; i++)
-        items[i] = box->encoded
-                       ? mqx_stored(aTHX_ AvARRAY(box->encoded)[i])
-                       : mqx_encode_plain(aTHX_ & box->self->handle.codec, AvARRAY(box->unsent)[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (box->encoded)
+            items[i] = mqx_stored(aTHX_ AvARRAY(box->encoded)[i]);
+        else
+            mqx_encode_plain(aTHX_ & box->self->handle.codec, AvARRAY(box->unsent)[i], &items[i]);
+    }
     const mq_status status = mq_queue_send(box->self->queue, items, count, stored);
     drop_stored(aTHX_ box->unsent, stored, count);
     if (box->encoded)

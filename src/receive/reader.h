@@ -11,6 +11,7 @@ typedef struct {
     bool reads_ahead;
     mq_window window;
     uint64_t pack_size; /* of the pack last met; 0 if the last message was plain */
+    unsigned mixed_for; /* counts down the reads that look for both forms at once */
     double read_at;
     uint64_t resets; /* the view's, at that time */
 } mq_reader;

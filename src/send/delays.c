@@ -215,27 +215,45 @@ static mq_status send_bodies(move *self) {
     return status == MQ_AGAIN ? MQ_OK : status;
 }
 
-static mq_status end_move(void *context, mq_schedule *schedule) {
-    move *self = context;
-    size_t due = 0;
-    const uint64_t latest = self->count ? self->entries[self->count - 1].due : 0;
-    const mq_status status = mq_schedule_load(schedule, latest, SIZE_MAX, &due);
-    self->lost = schedule->lost;
-    for (size_t i = self->count; i-- > 0 && status == MQ_OK;) {
-        size_t at = due;
-        while (at > 0 &&
-               mq_entries_at(&schedule->entries, at - 1)->number != self->entries[i].number)
+/* Removes the finished entries that are among the schedule's first `due`, and returns how many. */
+static size_t remove_finished(move *self, mq_buffer *entries, size_t due) {
+    size_t removed = 0;
+    for (size_t i = self->count; i-- > 0;) {
+        size_t at = due - removed;
+        while (at > 0 && mq_entries_at(entries, at - 1)->number != self->entries[i].number)
             at--;
         if (at == 0 || !self->is_finished[i])
             continue;
-        mq_entries_remove(&schedule->entries, at - 1, 1);
-        due--;
+        mq_entries_remove(entries, at - 1, 1);
+        removed++;
         self->lost +=
             !self->follows_death && mq_window_state(&self->bodies, i + 1) == MQ_SLOT_EMPTY;
     }
+    return removed;
+}
+
+/* The move's entries are mostly still the first. Loading all that are due as early would be slow
+ * when thousands share one time. */
+static mq_status end_move(void *context, mq_schedule *schedule) {
+    move *self = context;
+    const uint64_t latest = self->count ? self->entries[self->count - 1].due : 0;
+    size_t left = 0;
+    for (size_t i = 0; i < self->count; i++)
+        left += self->is_finished[i];
+    self->lost = 0;
+    for (size_t wanted = self->count; left > 0; wanted *= 2) {
+        size_t due = 0;
+        const mq_status status = mq_schedule_load(schedule, latest, wanted, &due);
+        if (status != MQ_OK)
+            return status;
+        left -= remove_finished(self, &schedule->entries, due);
+        if (due < wanted)
+            break;
+    }
+    self->lost += schedule->lost;
     if (schedule->notes[BUSY_UNTIL] == self->busy_until)
         schedule->notes[BUSY_UNTIL] = 0;
-    return status;
+    return MQ_OK;
 }
 
 /* A message is in the queue before its own key goes, so a client that dies here loses none. */
