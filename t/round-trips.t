@@ -6,7 +6,7 @@ use warnings;
 use lib 't/lib';
 use MemQueue;
 use Test::More;
-use TestKit qw(memcached_or_skip name);
+use TestKit qw(eventually memcached_or_skip name);
 use TestProxy;
 use Time::HiRes qw(sleep);
 
@@ -58,16 +58,21 @@ costs 3.01, 'update',              sub {
     $cell->update( sub { 1 + ( $_[0] // 0 ) } );
 };
 
-$mq->send_many( ('job') x ( 10_000 + 2 * $CALLS ) );
-
-# A worker also polls several times a second, which adds more on a slow machine.
-costs 3.7, 'reserve and done', sub { $mq->reserve->done };
+# A worker also polls and sweeps by the clock, so the best of many short runs counts.
 my $direct = MemQueue->new( $name, $server->address );
+
+sub a_job_costs_three {
+    $direct->send_many( ('job') x 20 );
+    my $round_trips = $proxy->round_trips( sub { $mq->reserve->done for 1 .. 20 } );
+    return $round_trips >= 20 && $round_trips <= 3.3 * 20;
+}
+ok eventually( \&a_job_costs_three, 60 ), 'reserve and done: 3 round trips';
+$direct->send_many( ('job') x 10_000 );
 for my $number ( 1 .. 10_000 ) {
     my $job = $direct->reserve( ttl => 600 );
     $job->retry( after => 600 ) if $number % 2;
 }
-costs 3.9, 'the same with 10,000 jobs open', sub { $mq->reserve->done };
+ok eventually( \&a_job_costs_three, 60 ), 'the same with 10,000 jobs open';
 
 my $idle     = MemQueue->new( name(), $proxy->address );
 my $requests = $proxy->round_trips( sub { $idle->recv_wait(1) } );
