@@ -7,7 +7,8 @@ use warnings;
 
 use Config;
 use File::Temp ();
-use lib 't/lib';
+use lib        qw(t/lib xt/lib);
+use Examples   qw(text_of);
 use Test::More;
 use TestKit qw(side_by_side);
 
@@ -42,18 +43,10 @@ sub run {
     return system(@command) == 0 || die "failed: @command\n";
 }
 
-sub slurp {
-    my ($path) = @_;
-    open my $in, '<', $path or die "$path: $!\n";
-    my $text = join q{}, readline $in;
-    close $in or die "$path: $!\n";
-    return $text;
-}
-
 # Writes a copy of the file, in which the one match of the pattern is replaced.
 sub edit {
     my ( $path, $copy, $pattern, $instead ) = @_;
-    my $code = slurp($path);
+    my $code = text_of($path);
     ( $code =~ s/$pattern/$instead/gx ) == 1 or die "$path does not have $pattern exactly once\n";
     open my $out, '>', $copy or die "$copy: $!\n";
     print {$out} $code;
@@ -63,7 +56,7 @@ sub edit {
 
 sub copy_scaled_down {
     run( 'cp', '-R', 'src', 'xt', "$DIR" );
-    for ( grep { /\Asrc/x } split /\n/x, slurp('xt/sim/scale.txt') ) {
+    for ( grep { /\Asrc/x } split /\n/x, text_of('xt/sim/scale.txt') ) {
         my ( $file, $name, $value ) = split;
         edit( "$DIR/$file", "$DIR/$file", qr/(?:\b$name[ ]=|define[ ]$name)[ ]\K[^,}\n]+/x,
             $value );
@@ -119,7 +112,7 @@ sub mutant {
 
 # Each paragraph of the file has a title and then lines of "field: text".
 sub mutations {
-    my @paragraphs = grep { !/\A[#]/x } split /\n\n+/x, slurp('xt/sim/mutations.txt');
+    my @paragraphs = grep { !/\A[#]/x } split /\n\n+/x, text_of('xt/sim/mutations.txt');
     return map { +{ title => s/\n.*//rsx, /^\s+(\w+):[ ]*(.*)/gmx } } @paragraphs;
 }
 

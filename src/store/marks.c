@@ -16,7 +16,7 @@ mq_status mq_mark(const mq_keys *keys, mq_mark_kind kind, mq_range slots) {
 
     char text[MQ_PADDING];
     memset(text, ' ', sizeof text);
-    mq_decimal_write(text + mq_decimal_write(text, slots.first) + 1, mq_range_last(slots));
+    mq_decimal_list(text, (uint64_t[]){slots.first, mq_range_last(slots)}, 2);
     const mq_item mark = {.bytes = text, .length = sizeof text, .expiry = MQ_MARK_LIFETIME};
     /* A void mark only saves time, so it must not use up the room that other notes need. */
     return kind == MQ_MARK_VOID ? mq_cluster_write(keys->cluster, MQ_SET, &key, &mark)
