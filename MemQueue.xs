@@ -150,6 +150,13 @@ _spec(mqx_queue *self)
     RETVAL
 
 SV *
+_label(mqx_queue *self)
+  CODE:
+    RETVAL = newSVpv(mqx_label(self).text, 0);
+  OUTPUT:
+    RETVAL
+
+SV *
 _unsent(mqx_queue *self)
   CODE:
     RETVAL = self->unsent ? newRV_inc((SV *)self->unsent) : &PL_sv_undef;

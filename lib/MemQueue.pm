@@ -415,8 +415,9 @@ They go as they are stored, without being decoded. Reserved jobs and delayed mes
 Each message is stored there before it is removed here. So a mover that is killed loses none, but
 may double some. At a refusal it dies, and loses none.
 
-Stop this queue's receivers first. If the mover meets one, it warns that up to 128 messages may
-arrive twice. From then on it takes each message first, as a receiver does.
+Stop this queue's receivers first. What one of them takes just after it was copied, 128 messages at
+most, arrives twice. The mover then warns, and from there on takes each batch before it stores it. A
+kill can then lose that batch, as it can a receiver's.
 
 =head2 clear
 

@@ -51,7 +51,7 @@ subtest 'results' => sub {
 subtest 'failures' => sub {
     my $mq = queue( max_attempts => 1 );
     like outcome( $mq, sub { $_[0]->fail('no such user') } ),
-        qr/\A$mq->{name}:[ ]job[ ]\d+[ ]failed:[ ]no[ ]such[ ]user/x, 'fail';
+        qr/\Aqueue[ ]'\w+':[ ]job[ ]\d+[ ]failed:[ ]no[ ]such[ ]user/x, 'fail';
     like outcome( $mq, sub { $_[0]->retry( error => 'disk full' ) } ), qr/failed:[ ]disk[ ]full/x,
         'the last attempt';
     like outcome( $mq, sub { $_[0]->fail("\x{263a}") } ), qr/failed:[ ]\x{263a}/x,

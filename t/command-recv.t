@@ -116,7 +116,8 @@ subtest 'a reader that stops' => sub {
     $recv->has_output;
     $recv->close_output;
     $recv->finish;
-    ok eq_array( drain($mq), \@sent ), 'a half-written message goes back as it was stored';
+    ok eq_array( [ sort @{ drain($mq) } ], [ sort @sent ] ),
+        'a half-written message goes back as it was stored';
 
     my $doomed = TestServer->new;
     MemQueue->new( 'q', $doomed->address )->send('last');

@@ -71,9 +71,16 @@ subtest 'errors name the lock' => sub {
         sub { $lock->acquire },
         sub { $other->synchronize( \&time, wait => 0 ) },
         sub { $mq->lock('named'); return },
-        sub { my $counted = $mq->lock( 'named', limit => 0 ) },
+        sub { my $counted  = $mq->lock( 'named', limit => 0 ) },
+        sub { my $brief    = $mq->lock( 'named', ttl   => 0 ) },
+        sub { my $mistyped = $mq->lock( 'named', tll   => 1 ) },
+        sub { my $odd      = $mq->lock( 'named', 'wait' ) },
+        sub { $other->acquire( wait => 'soon' ) },
+        sub { $other->synchronize('code') },
+        sub { $lock->extend(-1) },
     );
-    like death_of($_), qr/[(]lock[ ]'named'[)]/x, 'a mistake' for @mistakes;
+    like death_of($_), qr/[(]lock[ ]'named'[)]/x,                  'a mistake' for @mistakes;
+    unlike death_of( sub { $mq->recv_wait('soon') } ), qr/named/x, 'and no later error';
     $server->stop;
     for my $method (qw(extend fence force_release held owner release acquire)) {
         like death_of( sub { $lock->$method } ), qr/\Acache[ ]error.*[(]lock[ ]'named'[)]/x,

@@ -91,6 +91,23 @@ subtest 'a mover that is killed' => sub {
     }
 };
 
+subtest 'a mover that meets a receiver' => sub {
+    my $proxy = TestProxy->new($server);
+    my $name  = name();
+    my ( $rival, $to ) = ( fresh($name), fresh() );
+    $rival->send_many( 1 .. 200 );
+    $proxy->delay( 2, '^cas.*_tail', skip => 5 );
+    my $mover = spawn sub {
+        my $from = MemQueue->new( $name, $proxy->address, { select_timeout => 60 } );
+        return join q{}, warnings_of sub { $from->move_to($to) };
+    };
+    eventually sub { $proxy->fired };
+    my $taken = $rival->recv;
+    like reap($mover), qr/may[ ]arrive[ ]twice/x, 'warns';
+    is_deeply [ grep { $_ != $taken } @{ drain($to) } ], [ grep { $_ != $taken } 1 .. 200 ],
+        'and moves each of the others once';
+};
+
 subtest 'delete_queue' => sub {
     my @servers = map { listable_server() } 1 .. 2;
     my $mq      = MemQueue->new( name(), [ map { $_->address } @servers ], { packed => 1 } );

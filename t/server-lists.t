@@ -6,7 +6,7 @@ use warnings;
 use lib 't/lib';
 use MemQueue;
 use Test::More;
-use TestKit qw(death_of drain memcached_or_skip name);
+use TestKit qw(death_of drain memcached_or_skip name warnings_of);
 
 my @servers = ( memcached_or_skip(), TestServer->new, TestServer->new );
 my ( $one, $two, $three ) = map { $_->address } @servers;
@@ -40,21 +40,37 @@ for my $case ( sort keys %lists ) {
     };
 }
 
-# A client cannot see a message whose keys are all on a server that it does not list.
-subtest 'a message that a shorter list has missed' => sub {
-    my ( $name, $mq );
-    while (1) {
-        $mq = MemQueue->new( $name = name(), [ $one, $two ] );
-        $mq->send('missed');
-        my @keys = @{$mq}{qw(head tail)};
-        push @keys, $mq->{name} . ( $servers[1]->item( $mq->{head} ) // 0 );
-        last if 3 == grep { defined $servers[1]->item($_) } @keys;
-    }
+# A client cannot see what is on a server that it does not list. Each case leaves one thing in the
+# queue, and says how to find it.
+my %leftovers = (
+    'a message'         => [ sub { $_[0]->send('missed') }, sub { $_[0]->recv_wait(0) } ],
+    'a delayed message' =>
+        [ sub { $_[0]->send( 'missed', delay => 1 ) }, sub { $_[0]->recv_wait(10) } ],
+    'a job' => [
+        sub { $_[0]->send('missed'); $_[0]->reserve->retry( after => 1 ) },
+        sub { $_[0]->reserve( wait => 10 )->body }
+    ],
+);
+
+# Whether the shorter list has taken the queue over.
+sub is_missed {
+    my ( $name, $leave ) = @_;
+    $leave->( MemQueue->new( $name, [ $one, $two ] ) );
     my $stranger = MemQueue->new( $name, [$one] );
-    $stranger->send('theirs');
-    is $stranger->recv, 'theirs', 'does not stop it';
-    is_deeply drain( MemQueue->new( $name, [ $one, $two ] ) ), ['missed'], 'and is found again';
-};
+    return eval { $stranger->send('theirs') && $stranger->recv eq 'theirs' } // 0;
+}
+
+for my $case ( sort keys %leftovers ) {
+    my ( $leave, $find ) = @{ $leftovers{$case} };
+    my @found;
+    for ( 1 .. 100 ) {
+        my $name = name();
+        next if !is_missed( $name, $leave );
+        warnings_of sub { push @found, $find->( MemQueue->new( $name, [ $one, $two ] ) ) };
+        last if @found == 4;
+    }
+    is_deeply \@found, [ ('missed') x 4 ], "$case that a shorter list has missed is found again";
+}
 
 my $name = name();
 MemQueue->new( $name, [ $one, $two ] )->send_many( 1 .. 20 );

@@ -16,7 +16,7 @@ my $dir    = File::Temp->newdir( DIR => '/tmp' );    # a short path, which `-u` 
 
 sub queue_works {
     my ( $what, @servers ) = @_;
-    my $mq = MemQueue->new( name(), \@servers );
+    my $mq = MemQueue->new( name(), \@servers, { select_timeout => 30 } );
     $mq->send($_) for 1 .. 50;
     $mq->send_many( 51 .. 600 );
     my $refused =

@@ -4,7 +4,7 @@ bool
 acquire(mqx_lock *self, ...)
   CODE:
     mq_status status;
-    mq_wait wait = mqx_lock_wait(aTHX_ ax, 1, items);
+    mq_wait wait = mqx_lock_wait(aTHX_ self, ax, 1, items);
     MQX_AWAIT(&self->handle, status, &wait, mq_lock_acquire(self->lock, &wait));
     RETVAL = mqx_lock_check(aTHX_ self, status);
     if (self->renew)
@@ -31,7 +31,7 @@ bool
 extend(mqx_lock *self, SV *ttl = NULL)
   CODE:
     mq_status status;
-    const double seconds = ttl ? mqx_ttl(aTHX_ ttl, "ttl") : 0;
+    const double seconds = ttl ? mqx_lock_ttl(aTHX_ self, ttl) : 0;
     MQX_CALL(&self->handle, status, mq_lock_extend(self->lock, seconds));
     RETVAL = mqx_lock_check(aTHX_ self, status);
   OUTPUT:
@@ -119,7 +119,7 @@ _open_cell(mqx_lock *self, bool wants_value, ...)
     mq_status status;
     mq_cell_version version;
     AV *reads = mqx_mortal_array(aTHX);
-    mq_wait wait = mqx_lock_wait(aTHX_ ax, 2, items);
+    mq_wait wait = mqx_lock_wait(aTHX_ self, ax, 2, items);
     MQX_AWAIT(&self->handle, status, &wait,
               (av_clear(reads), mq_cell_open(self->lock, &wait, &version, mqx_collect, reads)));
     if (!mqx_lock_check(aTHX_ self, status))

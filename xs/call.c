@@ -41,9 +41,9 @@ static void fail(pTHX_ mqx_queue *self, const pending_call *call, const char *wh
 /* The reason may be longer than the text that `error` keeps. */
 static void fail(pTHX_ mqx_queue *self, const pending_call *call, const char *what,
                  const char *why) {
-    const mq_text name = mq_keys_names(mq_queue_keys(call->queue)).slots;
-    SV *text = sv_2mortal(newSVpvf("%.*s: job %" UVuf " %s%s", (int)name.length, name.bytes,
-                                   (UV)call->slot, what, why));
+    const mq_label label = mq_keys_label(mq_queue_keys(call->queue));
+    SV *text =
+        sv_2mortal(newSVpvf("%s: job %" UVuf " %s%s", label.text, (UV)call->slot, what, why));
     mqx_note(&self->handle, mq_fail(self->handle.cluster, MQ_ERROR, "%s", SvPVX(text)));
     sv_utf8_decode(text);
     mqx_croak(aTHX_ "%" SVf, SVfARG(text));

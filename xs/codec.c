@@ -161,6 +161,8 @@ static mqx_decoded thaw(pTHX_ mqx_codec *codec, SV *bytes) {
  * leave its input alone. */
 mqx_decoded mqx_decode_raw(pTHX_ mqx_codec *codec, SV *raw) {
     const mq_item item = mqx_stored(aTHX_ raw);
+    if (item.flags & MQ_FLAG_FATAL)
+        return failure("it has made a receiver exit");
     const bool frozen = (item.flags & FLAG_STORABLE) && !codec->decoder;
     if (frozen && !(item.flags & FLAG_GZIP))
         return thaw(aTHX_ codec, raw);

@@ -56,9 +56,7 @@ AV *mqx_peek(pTHX_ mqx_queue *self, uint64_t max) {
         while (AvFILLp(raws) >= 0) {
             ENTER;
             SAVETMPS;
-            SV *raw = sv_2mortal(av_shift(raws));
-            const mq_item item = mqx_stored(aTHX_ raw);
-            SV *message = mqx_decode_message(aTHX_ self, &item).message;
+            SV *message = mqx_decode_message(aTHX_ self, sv_2mortal(av_shift(raws))).message;
             if (message)
                 av_push(messages, SvREFCNT_inc_simple_NN(message));
             else
@@ -79,8 +77,9 @@ AV *mqx_failures(pTHX_ mqx_queue *self, uint64_t max) {
             SAVETMPS;
             HV *entry = (HV *)SvRV(AvARRAY(entries)[decoded]);
             const mq_item item = mqx_stored(aTHX_ * hv_fetchs(entry, "body", 0));
-            SV *body = mqx_decode_failed(aTHX_ self, &item);
-            (void)hv_stores(entry, "body", SvREFCNT_inc_simple_NN(body));
+            SV *body = mqx_decode(aTHX_ & self->handle.codec, &item).message;
+            (void)hv_stores(entry, "body",
+                            body ? SvREFCNT_inc_simple_NN(body) : mqx_bytes(aTHX_ & item));
             FREETMPS;
             LEAVE;
         }

@@ -30,10 +30,24 @@ static mq_text name_of(pTHX_ const mqx_lock *self) {
     return mqx_text(aTHX_ mqx_field(aTHX_ self->handle.spec, "name"));
 }
 
-void mqx_lock_croak(pTHX_ const mqx_lock *self, const char *cause) {
+static void name_in_errors(pTHX_ const mqx_lock *self) {
     const mq_text name = name_of(aTHX_ self);
-    mqx_croak(aTHX_ "%s (%s '%.*s')", cause, is_of_cell(aTHX_ self) ? "cell" : "lock",
-              (int)name.length, name.bytes);
+    SV *subject = newSVpvf("%s '%.*s'", is_of_cell(aTHX_ self) ? "cell" : "lock", (int)name.length,
+                           name.bytes);
+    mqx_set_error_subject(aTHX_ sv_2mortal(subject));
+}
+
+void mqx_lock_croak(pTHX_ const mqx_lock *self, const char *cause) {
+    name_in_errors(aTHX_ self);
+    mqx_croak(aTHX_ "%s", cause);
+}
+
+double mqx_lock_ttl(pTHX_ const mqx_lock *self, SV *ttl) {
+    ENTER;
+    name_in_errors(aTHX_ self);
+    const double seconds = mqx_ttl(aTHX_ ttl, "ttl");
+    LEAVE;
+    return seconds;
 }
 
 bool mqx_lock_check(pTHX_ mqx_lock *self, mq_status status) {
@@ -54,7 +68,7 @@ static uint32_t limit_of(pTHX_ const mqx_lock *self) {
 static void open_lock(pTHX_ mqx_lock *self) {
     mqx_handle *handle = &self->handle;
     const mq_lock_kind kind = is_of_cell(aTHX_ self) ? MQ_LOCK_OF_CELL : MQ_LOCK_PLAIN;
-    const double ttl = mqx_ttl(aTHX_ mqx_field(aTHX_ handle->spec, "ttl"), "ttl");
+    const double ttl = mqx_lock_ttl(aTHX_ self, mqx_field(aTHX_ handle->spec, "ttl"));
     const uint32_t limit = limit_of(aTHX_ self);
     const mq_text name = name_of(aTHX_ self);
     self->renew = mqx_number_field(aTHX_ handle->spec, "renew") != 0;
@@ -105,16 +119,22 @@ SV *mqx_new_guard(pTHX_ mqx_lock *lock) {
     return sv_2mortal(newRV_noinc((SV *)guard));
 }
 
-mq_wait mqx_lock_wait(pTHX_ SSize_t ax, SSize_t from, SSize_t items) {
+mq_wait mqx_lock_wait(pTHX_ const mqx_lock *self, SSize_t ax, SSize_t from, SSize_t items) {
     double seconds = INFINITY;
-    MQX_OPTIONS(from, {"wait", mqx_read_wait, &seconds});
+    if (items > from) {
+        ENTER;
+        name_in_errors(aTHX_ self);
+        MQX_OPTIONS(from, {"wait", mqx_read_wait, &seconds});
+        LEAVE;
+    }
     return mq_wait_for(seconds);
 }
 
 SV *mqx_cell_value(pTHX_ mqx_lock *lock, const mq_cell_version *version, AV *reads) {
     if (!version->exists)
         return &PL_sv_undef;
-    const mq_item item = mqx_stored(aTHX_ AvARRAY(reads)[AvFILLp(reads)]);
+    mq_item item = mqx_stored(aTHX_ AvARRAY(reads)[AvFILLp(reads)]);
+    item.flags &= ~MQ_FLAGS_OF_SLOT; /* in an ordinary key, they are another client's */
     const mqx_decoded value = mqx_decode(aTHX_ & lock->handle.codec, &item);
     if (!value.message)
         mqx_lock_croak(aTHX_ lock,

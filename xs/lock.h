@@ -18,9 +18,10 @@ void mqx_attach_lock(pTHX_ SV *object, SV *spec);
 /* Croaks on a foreign object, and keeps a true one alive until the statement ends. */
 mqx_lock *mqx_lock_of(pTHX_ SV *object);
 
-/* mqx_croak and mqx_check, with the name of the lock or cell after the cause. */
+/* mqx_croak, mqx_check and mqx_ttl, with the name of the lock or cell after the cause. */
 void mqx_lock_croak(pTHX_ const mqx_lock *self, const char *cause) __attribute__noreturn__;
 bool mqx_lock_check(pTHX_ mqx_lock *self, mq_status status);
+double mqx_lock_ttl(pTHX_ const mqx_lock *self, SV *ttl);
 
 /* Has the lock, if it is held, renewed from now on. Releases it and croaks if that cannot be done.
  */
@@ -30,7 +31,7 @@ void mqx_lock_keep(pTHX_ mqx_lock *self);
 SV *mqx_new_guard(pTHX_ mqx_lock *lock);
 
 /* The `wait` option of a call that waits for ever without it. */
-mq_wait mqx_lock_wait(pTHX_ SSize_t ax, SSize_t from, SSize_t items);
+mq_wait mqx_lock_wait(pTHX_ const mqx_lock *self, SSize_t ax, SSize_t from, SSize_t items);
 
 /* The last of the raw `reads`, decoded and mortal; undef if the cell has no value. */
 SV *mqx_cell_value(pTHX_ mqx_lock *lock, const mq_cell_version *version, AV *reads);

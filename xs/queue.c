@@ -27,10 +27,6 @@ const char *mqx_give_up(pTHX_ mqx_queue *self) {
                      mq_cluster_error(self->handle.cluster));
 }
 
-mq_text mqx_queue_name(const mqx_queue *self) {
-    return mq_keys_names(mq_queue_keys(self->queue)).slots;
-}
-
 /* What it has to say is printed, as the handler of a warning could die in the middle of freeing. */
 static void close_queue(pTHX_ mqx_queue *self) {
     if (!self->queue)
@@ -40,9 +36,8 @@ static void close_queue(pTHX_ mqx_queue *self) {
         mq_queue_close(self->queue);
         mq_cluster_leave(self->handle.cluster);
     }
-    const mq_text name = mqx_queue_name(self);
     for (const char *text; (text = mq_queue_next_warning(self->queue));)
-        PerlIO_printf(PerlIO_stderr(), "MemQueue: %.*s: %s\n", (int)name.length, name.bytes, text);
+        PerlIO_printf(PerlIO_stderr(), "MemQueue: %s: %s\n", mqx_label(self).text, text);
     mq_queue_free(self->queue);
 }
 
@@ -70,10 +65,8 @@ static const MGVTBL queue_magic = MQX_MAGIC(free_queue);
 
 static void pass_warnings(pTHX_ mqx_handle *handle) {
     const mqx_queue *self = (mqx_queue *)handle;
-    for (const char *text; self->queue && (text = mq_queue_next_warning(self->queue));) {
-        const mq_text name = mqx_queue_name(self);
-        mqx_warn(aTHX_ Perl_form(aTHX_ "%.*s: %s", (int)name.length, name.bytes, text));
-    }
+    for (const char *text; self->queue && (text = mq_queue_next_warning(self->queue));)
+        mqx_warn(aTHX_ Perl_form(aTHX_ "%s: %s", mqx_label(self).text, text));
 }
 
 static mqx_queue *state_of(pTHX_ HV *object) {

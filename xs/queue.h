@@ -20,8 +20,9 @@ void mqx_attach_queue(pTHX_ SV *object, SV *spec);
 mqx_queue *mqx_queue_of(pTHX_ SV *reference);
 mqx_queue *mqx_queue_in(pTHX_ HV *object);
 
-/* What warnings call the queue: the stem of its keys. */
-mq_text mqx_queue_name(const mqx_queue *self);
+static inline mq_label mqx_label(const mqx_queue *self) {
+    return mq_keys_label(mq_queue_keys(self->queue));
+}
 
 void mqx_refuse_if_decoding(pTHX_ const mqx_queue *self);
 

@@ -14,47 +14,23 @@ static mq_status reject(mqx_queue *self, const char *reason, uint32_t flags) {
     return status;
 }
 
-static bool is_failed_queue(const mqx_queue *self) {
-    return mq_queue_keys(self->queue)->of_failed_queue;
-}
-
-/* Comes after mqx_begin_decoding. */
-static mqx_decoded decode(pTHX_ mqx_queue *self, SV *raw, bool has_failed) {
-    const mq_item item = mqx_stored(aTHX_ raw);
-    mqx_decoded decoded = {.reason = "it has made a receiver exit"};
-    if (!(item.flags & MQ_FLAG_FATAL))
-        decoded = mqx_decode_raw(aTHX_ & self->handle.codec, raw);
-    if (decoded.message || !has_failed)
+/* A failed queue gives the bytes of a message that cannot be decoded, so that it can be emptied. */
+static mqx_decoded or_bytes_if_failed(pTHX_ const mqx_queue *self, mqx_decoded decoded, SV *raw) {
+    if (decoded.message || !mq_queue_keys(self->queue)->of_failed_queue)
         return decoded;
+    const mq_item item = mqx_stored(aTHX_ raw);
     return (mqx_decoded){.message = sv_2mortal(mqx_bytes(aTHX_ & item))};
 }
 
-static mqx_decoded decode_item(pTHX_ mqx_queue *self, const mq_item *item, bool has_failed) {
-    SV *plain = mqx_decode_plain(aTHX_ & self->handle.codec, item);
-    if (plain)
-        return (mqx_decoded){.message = sv_2mortal(plain)};
-
-    SV *raw = sv_2mortal(mqx_raw(aTHX_ item));
-    ENTER;
-    mqx_begin_decoding(aTHX_ & self->handle.codec);
-    const mqx_decoded decoded = decode(aTHX_ self, raw, has_failed);
-    LEAVE;
-    return decoded;
-}
-
-mqx_decoded mqx_decode_message(pTHX_ mqx_queue *self, const mq_item *item) {
-    return decode_item(aTHX_ self, item, is_failed_queue(self));
-}
-
-SV *mqx_decode_failed(pTHX_ mqx_queue *self, const mq_item *item) {
-    return decode_item(aTHX_ self, item, true).message;
+mqx_decoded mqx_decode_message(pTHX_ mqx_queue *self, SV *raw) {
+    const mq_item item = mqx_stored(aTHX_ raw);
+    return or_bytes_if_failed(aTHX_ self, mqx_decode(aTHX_ & self->handle.codec, &item), raw);
 }
 
 /* `moved` is the outcome of moving the message to the failed queue. */
 static void warn_rejected(pTHX_ mqx_queue *self, const char *reason, mq_status moved) {
-    const mq_text name = mqx_queue_name(self);
-    SV *text = newSVpvf("%.*s: a message cannot be decoded (%s), and was ", (int)name.length,
-                        name.bytes, reason);
+    SV *text =
+        newSVpvf("%s: a message cannot be decoded (%s), and was ", mqx_label(self).text, reason);
     if (mq_refused(moved))
         sv_catpvf(text, "left in its slot: %s", mq_cluster_error(self->handle.cluster));
     else
@@ -104,7 +80,8 @@ static void accept_plain(pTHX_ mqx_queue *self, uint64_t max) {
 static SV *accept_encoded(pTHX_ mqx_queue *self) {
     const mq_item item = mq_queue_message(self->queue);
     SV *raw = sv_2mortal(mqx_raw(aTHX_ & item));
-    const mqx_decoded decoded = decode(aTHX_ self, raw, is_failed_queue(self));
+    const mqx_decoded decoded =
+        or_bytes_if_failed(aTHX_ self, mqx_decode_raw(aTHX_ & self->handle.codec, raw), raw);
     if (!decoded.message)
         return newSVpv(decoded.reason, 0);
     mqx_inbox_push(aTHX_ & self->inbox, SvREFCNT_inc_simple_NN(decoded.message),

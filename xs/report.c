@@ -58,11 +58,22 @@ SV *mqx_load(pTHX_ const char *module, const char *name) {
     return (SV *)get_cv(name, GV_ADD);
 }
 
+static SV *error_subject(pTHX) {
+    return *hv_fetchs(PL_modglobal, "MemQueue::error_subject", TRUE);
+}
+
+void mqx_set_error_subject(pTHX_ SV *subject) {
+    save_item(error_subject(aTHX));
+    sv_setsv(error_subject(aTHX), subject);
+}
+
 void mqx_croak(pTHX_ const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     SV *text = sv_2mortal(vnewSVpvf(format, &arguments));
     va_end(arguments);
+    if (SvOK(error_subject(aTHX)))
+        sv_catpvf(text, " (%" SVf ")", SVfARG(error_subject(aTHX)));
     mqx_call(aTHX_ "MemQueue::Report::fail", text);
     croak_sv(text);
 }

@@ -8,6 +8,9 @@
 void mqx_croak(pTHX_ const char *format, ...) __attribute__noreturn__;
 void mqx_warn(pTHX_ const char *text);
 
+/* Until the enclosing LEAVE, the text of mqx_croak ends with `subject` in parentheses. */
+void mqx_set_error_subject(pTHX_ SV *subject);
+
 /* No signal handler runs until the enclosing LEAVE. */
 void mqx_defer_signals(pTHX);
 

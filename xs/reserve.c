@@ -71,8 +71,7 @@ static void decode_bodies(pTHX_ mqx_queue *self, job_list *list, SV *const *raws
     for (list->count = 0; batch->current < batch->list.count; batch->current++) {
         SV *job = batch->list.jobs[batch->current];
         if (raws[batch->current]) {
-            const mq_item item = mqx_stored(aTHX_ raws[batch->current]);
-            const mqx_decoded decoded = mqx_decode_message(aTHX_ self, &item);
+            const mqx_decoded decoded = mqx_decode_message(aTHX_ self, raws[batch->current]);
             if (!decoded.message) {
                 reject(aTHX_ job, decoded.reason);
                 continue;

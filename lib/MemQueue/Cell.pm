@@ -54,7 +54,8 @@ sub set {
 
 sub update {
     my ( $self, $code, @options ) = @_;
-    MemQueue::Settings::require_code( update => $code );
+    $self->{own_lock}->_fail('update needs a code reference')
+        if !MemQueue::Settings::is_code($code);
     my ( $lock,    $guard ) = _lock_for_writing($self);
     my ( $version, $old )   = $lock->_open_cell( 1, @options );
     my $new = $code->($old);

@@ -33,12 +33,13 @@ sub _open {
 # The lock methods of queues and cells end in a call to this, which so has their context.
 sub _take {
     my ( $class, $spec, @pairs ) = @_;
-    my %options = MemQueue::Settings::named( [qw(limit renew ttl wait)], @pairs );
+    my %options = @pairs % 2 ? () : @pairs;
     for my $name ( grep { exists $options{$_} } qw(limit ttl) ) {
         $spec->{$name} = q{} . ( delete $options{$name} // q{} );
     }
     $spec->{renew} = delete $options{renew} ? 1 : 0 if exists $options{renew};
     my $self = _open( $class, $spec );
+    _fail( $self, 'options must be name => value pairs' ) if @pairs % 2;
     _fail( $self, 'lock called in void context, where it would be released at once' )
         if !defined wantarray;
     return $self->acquire(%options) ? $self : undef;
@@ -46,7 +47,7 @@ sub _take {
 
 sub synchronize {
     my ( $self, $code, @options ) = @_;
-    MemQueue::Settings::require_code( synchronize => $code );
+    _fail( $self, 'synchronize needs a code reference' ) if !MemQueue::Settings::is_code($code);
     my $guard = _is_acquired($self) ? undef : _guard($self);
     $self->acquire(@options) or _fail( $self, 'the lock is still busy; the wait ran out' );
     $guard //= _guard($self);

@@ -147,30 +147,18 @@ sub _count {
 sub _serializer {
     my ( $name, $value ) = @_;
     return 'json' if !ref $value && $value eq 'json';
-    if ( ref $value ne 'ARRAY' || @{$value} != 2 ) {
+    if ( ref $value ne 'ARRAY' || @{$value} != 2 || grep { !is_code($_) } @{$value} ) {
         MemQueue::Report::fail("$name must be 'json' or an array of two code references");
     }
-    require_code( $name, $_ ) for @{$value};
     return [ @{$value} ];
 }
 
-sub named {
-    my ( $allowed, @pairs ) = @_;
-    MemQueue::Report::fail('options must be name => value pairs') if @pairs % 2;
-    my %options = @pairs;
-    for my $name ( sort keys %options ) {
-        MemQueue::Report::fail("unknown option '$name'") if !grep { $_ eq $name } @{$allowed};
-    }
-    return %options;
-}
-
-sub require_code {
-    my ( $method, $code ) = @_;
-    return if ref $code eq 'CODE';
+sub is_code {
+    my ($code) = @_;
+    return 1 if ref $code eq 'CODE';
     require Scalar::Util;
-    return if ( Scalar::Util::reftype($code) // q{} ) eq 'CODE';
-    return if Scalar::Util::blessed($code) && $code->can('(&{}');
-    return MemQueue::Report::fail("$method needs a code reference");
+    return ( Scalar::Util::reftype($code) // q{} ) eq 'CODE'
+        || Scalar::Util::blessed($code) && $code->can('(&{}');
 }
 
 1;
@@ -185,11 +173,9 @@ MemQueue::Settings - The shapes that arguments come in
 
 Internal to L<MemQueue>.
 
-=head2 named
+=head2 is_code
 
-    my %options = named( \@allowed, @pairs );
-
-A method's options. Dies on any other name.
+    my $can_be_called = is_code($code);
 
 =head2 parse
 
@@ -197,11 +183,5 @@ A method's options. Dies on any other name.
 
 A constructor's servers and options as one hash of plain values, with C<servers> as a flat list of
 addresses and weights. Objects keep that hash, so that a new thread can reach the same servers.
-
-=head2 require_code
-
-    require_code( $method, $code );
-
-Dies unless C<$code> can be called.
 
 =cut

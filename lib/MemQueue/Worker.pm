@@ -32,10 +32,10 @@ sub run {
         MemQueue::Report::fail('work, called on the class, needs an array of one or more queues');
     }
     MemQueue::_spec($_) for @{$queues};    # dies of anything but a queue
-    MemQueue::Settings::require_code( work => $code );
-    my %given =
-        MemQueue::Settings::named( [qw(max_idle max_jobs retry_delay timeout ttl)], @arguments );
-    my %self = (
+    MemQueue::Report::fail('work needs a code reference') if !MemQueue::Settings::is_code($code);
+    MemQueue::Report::fail('options must be name => value pairs') if @arguments % 2;
+    my %given = @arguments;
+    my %self  = (
         %{ _options( map { defined $given{$_} ? ( $_ => $given{$_} ) : () } sort keys %given ) },
         queues => [ @{$queues} ],
         code   => $code,
@@ -174,10 +174,8 @@ sub _warn_of_job {
 
 sub _warn {
     my ( $queue, $text ) = @_;
-    my $prefix  = MemQueue::PREFIX();
-    my $warning = "queue '" . ( $queue->{name} =~ s/\A\Q$prefix//rx ) . "': $text";
-    utf8::encode($warning) if $warning =~ /[^\0-\xff]/x;
-    return MemQueue::Report::caution($warning);
+    utf8::encode($text) if $text =~ /[^\0-\xff]/x;
+    return MemQueue::Report::caution( MemQueue::_label($queue) . ": $text" );
 }
 
 1;

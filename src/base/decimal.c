@@ -26,6 +26,12 @@ mq_item mq_decimal_list(char *text, const uint64_t *numbers, size_t count) {
     return (mq_item){.bytes = text, .length = length};
 }
 
+void mq_decimal_append(mq_buffer *text, const uint64_t *numbers, size_t count) {
+    char digits[MQ_DECIMALS_SIZE(1)];
+    for (size_t i = 0; i < count; i++)
+        mq_buffer_append(text, digits, mq_decimal_list(digits, &numbers[i], 1).length);
+}
+
 bool mq_decimal_read(mq_text *text, uint64_t *number) {
     size_t at = 0;
     uint64_t value = 0;
@@ -41,6 +47,13 @@ bool mq_decimal_read(mq_text *text, uint64_t *number) {
         at++;
     *text = (mq_text){text->bytes + at, text->length - at};
     *number = value;
+    return true;
+}
+
+bool mq_decimal_read_list(mq_text *text, uint64_t *numbers, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!mq_decimal_read(text, &numbers[i]))
+            return false;
     return true;
 }
 

@@ -2,6 +2,7 @@
 #ifndef MQ_DECIMAL_H
 #define MQ_DECIMAL_H
 
+#include "base/buffer.h"
 #include "base/item.h"
 
 #include <stdbool.h>
@@ -17,8 +18,12 @@ mq_item mq_decimal_item(char digits[MQ_DIGITS_MAX], uint64_t number);
 #define MQ_DECIMALS_SIZE(count) ((count) * (MQ_DIGITS_MAX + 1))
 mq_item mq_decimal_list(char *text, const uint64_t *numbers, size_t count);
 
-/* Takes a number, and the spaces after it, off the front of `text`. */
+/* Appends the same to `text`. */
+void mq_decimal_append(mq_buffer *text, const uint64_t *numbers, size_t count);
+
+/* These take one number or several, and the spaces after each, off the front of `text`. */
 bool mq_decimal_read(mq_text *text, uint64_t *number);
+bool mq_decimal_read_list(mq_text *text, uint64_t *numbers, size_t count);
 
 /* Whether the item is one number, as `incr` leaves it. */
 bool mq_decimal_value(const mq_item *item, uint64_t *number);

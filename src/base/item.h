@@ -15,12 +15,10 @@
 #define MQ_SEND_MAX 1024
 
 /* Flags of a stored message. The low bits say how it is encoded, which the core leaves alone. */
-#define MQ_FLAG_FATAL 0x400U /* decoding it has made a receiver exit */
-#define MQ_FLAG_CALL 0x100U  /* its sender waits for a result */
-#define MQ_FLAG_RESTORED                                                                           \
-    0x200U /* stored a second time in its slot, so perhaps delivered already                       \
-            */
-#define MQ_FLAGS_OF_SLOT (MQ_FLAG_FATAL | MQ_FLAG_CALL | MQ_FLAG_RESTORED) /* a move drops them */
+#define MQ_FLAG_CALL 0x100U     /* its sender waits for a result */
+#define MQ_FLAG_RESTORED 0x200U /* stored twice in its slot, so perhaps delivered already */
+#define MQ_FLAG_FATAL 0x400U    /* decoding it has made a receiver exit */
+#define MQ_FLAGS_OF_SLOT (MQ_FLAG_CALL | MQ_FLAG_RESTORED | MQ_FLAG_FATAL) /* a move drops them */
 
 /* Expiry times are seconds from now up to 30 days. Anything above is a date, here one in 1970. */
 #define MQ_EXPIRY_MAX 2592000U
@@ -31,8 +29,17 @@ typedef struct {
     size_t length;
 } mq_text;
 
+/* The start of a text, of at most `most` bytes, with no UTF-8 character cut in two. */
+static inline mq_text mq_text_cut(mq_text text, size_t most) {
+    if (text.length <= most)
+        return text;
+    while (most > 0 && ((unsigned char)text.bytes[most] & 0xc0) == 0x80)
+        most--;
+    return (mq_text){text.bytes, most};
+}
+
 typedef struct {
-    uint32_t server; /* index into the store's servers */
+    uint32_t server; /* index into the cluster's servers */
     uint32_t length; /* with the namespace; a key past MQ_KEY_MAX never reaches a server */
     char bytes[MQ_KEY_MAX + MQ_DIGITS_MAX];
 } mq_key;

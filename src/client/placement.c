@@ -1,5 +1,7 @@
 #include "client/placement.h"
 
+#include "base/digest.h"
+
 #include <stdbool.h>
 
 /* The hash has 15 bits, so no key falls into a later bucket. */
@@ -20,7 +22,7 @@ static bool repeats_after(const mq_placement *placement, uint32_t period, uint32
     return true;
 }
 
-/* FNV-1a over the servers of the shortest pattern that the buckets repeat, so that the lists
+/* It goes over the servers of the shortest pattern that the buckets repeat, so that the lists
  * "a, b" and "a, b, a, b" agree. */
 uint64_t mq_placement_shape(const mq_placement *placement) {
     const uint32_t buckets =
@@ -29,8 +31,8 @@ uint64_t mq_placement_shape(const mq_placement *placement) {
     while (period < buckets &&
            (buckets % period != 0 || !repeats_after(placement, period, buckets)))
         period++;
-    uint64_t digest = 0xcbf29ce484222325U;
+    uint64_t digest = MQ_DIGEST_START;
     for (uint32_t hash = 0; hash < period; hash++)
-        digest = (digest ^ (mq_placement_server(placement, hash) + 1)) * 0x100000001b3U;
+        digest = mq_digest_add(digest, mq_placement_server(placement, hash) + 1);
     return digest;
 }

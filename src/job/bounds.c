@@ -21,17 +21,14 @@ static void copy_key(mq_key *key, const mq_keys *keys, uint32_t copy) {
 static void note_copy(void *context, uint64_t tag, const mq_item *item) {
     mq_bounds *bounds = context;
     mq_text text = {item->bytes, item->length};
-    uint64_t first = 0;
-    uint64_t last = 0;
+    uint64_t ends[2];
     (void)tag;
-    if (!mq_decimal_read(&text, &first) || !mq_decimal_read(&text, &last) || first == 0 ||
-        last < first)
+    if (!mq_decimal_read_list(&text, ends, 2) || ends[0] == 0 || ends[1] < ends[0])
         return;
-    if (bounds->alike == 0)
-        *bounds = (mq_bounds){mq_range_between(first - 1, last), first, last, 0};
-    bounds->alike += first == bounds->first && last == bounds->last;
-    bounds->tickets = mq_range_between(mq_min(first, bounds->tickets.first) - 1,
-                                       mq_max(last, mq_range_last(bounds->tickets)));
+    const mq_range copy = mq_range_between(ends[0] - 1, ends[1]);
+    bounds->disagree |= bounds->found++ > 0 && (copy.first != bounds->tickets.first ||
+                                                copy.count != bounds->tickets.count);
+    bounds->tickets = mq_range_cover(bounds->tickets, copy);
 }
 
 void mq_bounds_ask(const mq_keys *keys, mq_bounds *bounds) {
@@ -44,21 +41,21 @@ void mq_bounds_ask(const mq_keys *keys, mq_bounds *bounds) {
 }
 
 mq_status mq_bounds_update(const mq_keys *keys, const mq_bounds *bounds, mq_range needed) {
-    if (bounds->alike >= copy_count(keys) && mq_range_has(bounds->tickets, needed.first) &&
+    if (bounds->found >= copy_count(keys) && !bounds->disagree &&
+        mq_range_has(bounds->tickets, needed.first) &&
         mq_range_has(bounds->tickets, mq_range_last(needed)) &&
         bounds->tickets.count - needed.count <= UINT64_C(4) * MARGIN)
         return MQ_OK;
 
-    char text[2 * MQ_DIGITS_MAX + 1];
-    size_t length = mq_decimal_write(text, needed.first > MARGIN ? needed.first - MARGIN : 1);
-    text[length++] = ' ';
-    length += mq_decimal_write(text + length, mq_range_last(needed) + MARGIN);
+    const uint64_t ends[] = {needed.first > MARGIN ? needed.first - MARGIN : 1,
+                             mq_range_last(needed) + MARGIN};
+    char text[MQ_DECIMALS_SIZE(2)];
+    const mq_item item = mq_decimal_list(text, ends, 2);
     mq_status status = MQ_OK;
     for (uint32_t copy = 0; copy < copy_count(keys) && status == MQ_OK; copy++) {
         mq_key key;
         copy_key(&key, keys, copy);
-        status = mq_cluster_write_quietly(keys->cluster, MQ_SET, &key,
-                                          &(mq_item){.bytes = text, .length = length});
+        status = mq_cluster_write_quietly(keys->cluster, MQ_SET, &key, &item);
     }
     if (mq_cluster_server_count(keys->cluster) > 1)
         mq_cluster_flush(keys->cluster);

@@ -8,9 +8,8 @@
 
 typedef struct {
     mq_range tickets; /* spans all copies that were found; empty if there is none */
-    uint64_t first;   /* of the first copy found, to tell whether the others are the same */
-    uint64_t last;
-    uint32_t alike;
+    uint32_t found;
+    bool disagree;
 } mq_bounds;
 
 /* Reads the copies with the next mq_fetch. */

@@ -10,10 +10,6 @@
 /* For so many seconds after a lease was read, a job is ended without reading it again. */
 static const double LEASE_TRUST = 1;
 
-/* A queue that counts from 1 uses its numbers again after the server has been emptied, though at no
- * more than this many a second. A queue that counts from the time of its creation never does. */
-static const double REFILL_RATE = 1e6;
-
 /* When filing a retry has failed, its entry may exist. The one filed next comes this much later and
  * is a mere check, so that it does not take a job that is finished for one that is lost. */
 static const double SECOND_ENTRY_DELAY = 1;
@@ -76,7 +72,7 @@ static mq_status note_loss(mq_job *job, mq_status status) {
 }
 
 static bool is_fresh(const mq_keys *keys, const mq_job *job) {
-    const double trust = mq_clamp((double)job->slot / REFILL_RATE, 0, LEASE_TRUST);
+    const double trust = mq_clamp(mq_seconds_until_reuse(job->slot), 0, LEASE_TRUST);
     return mq_lease_is_fresh(keys->cluster, &job->lease, trust);
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/decimal.h"
 #include "client/fetch.h"
-#include "schedule/entry.h"
 
 /* A receipt outlasts any likely time without workers, but one that nobody reads does expire. */
 enum { EXPIRY = MQ_EXPIRY_MAX };
@@ -38,8 +37,7 @@ void mq_receipt_strike(mq_receipt *receipt, uint64_t slot) {
 }
 
 static void append_range(mq_buffer *text, mq_range range) {
-    mq_append_number(text, range.first);
-    mq_append_number(text, range.count);
+    mq_decimal_append(text, (uint64_t[]){range.first, range.count}, 2);
 }
 
 /* The value is 1 or 0 for `is_final`, the claim, and then the open ranges. A range is its first
@@ -48,7 +46,7 @@ static mq_status store(const mq_keys *keys, const mq_receipt *receipt, bool quie
     mq_key key;
     mq_buffer text = {0};
     receipt_key(&key, keys, receipt);
-    mq_append_number(&text, receipt->is_final);
+    mq_decimal_append(&text, &(uint64_t){receipt->is_final}, 1);
     append_range(&text, receipt->claim);
     for (size_t i = 0; i < mq_ranges_count(&receipt->open); i++)
         append_range(&text, *mq_ranges_at(&receipt->open, i));

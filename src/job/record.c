@@ -4,21 +4,14 @@
 #include "base/range.h"
 #include "client/fetch.h"
 #include "lock/lease.h"
+#include "store/slots.h"
 
 #include <string.h>
 
-static bool continues_a_character(char byte) {
-    return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
-/* Cuts between UTF-8 characters. */
 void mq_record_set_error(mq_record *record, mq_text error) {
-    size_t length = mq_min(error.length, MQ_RECORD_ERROR_MAX);
-    while (length > 0 && length < error.length && continues_a_character(error.bytes[length]))
-        length--;
-    if (length > 0)
-        memcpy(record->error, error.bytes, length);
-    record->error_length = length;
+    record->error_length = mq_text_cut(error, MQ_RECORD_ERROR_MAX).length;
+    if (record->error_length > 0)
+        memcpy(record->error, error.bytes, record->error_length);
 }
 
 static void parse_record(void *context, uint64_t tag, const mq_item *item) {
@@ -41,16 +34,14 @@ void mq_record_ask(const mq_keys *keys, uint64_t slot, mq_record *record) {
 }
 
 mq_status mq_record_write(const mq_keys *keys, uint64_t slot, const mq_record *record) {
-    char text[2 * (MQ_DIGITS_MAX + 1) + MQ_RECORD_ERROR_MAX];
-    size_t length = mq_decimal_write(text, record->attempts);
-    text[length++] = ' ';
-    length += mq_decimal_write(text + length, record->due);
-    text[length++] = ' ';
-    memcpy(text + length, record->error, record->error_length);
+    char text[MQ_DECIMALS_SIZE(2) + MQ_RECORD_ERROR_MAX];
+    mq_item item = mq_decimal_list(text, (uint64_t[]){record->attempts, record->due}, 2);
+    memcpy(text + item.length, record->error, record->error_length);
+    item.length += record->error_length;
 
     mq_key key;
     mq_keys_of_slot(&key, keys, MQ_KIND_ATTEMPTS, slot);
-    const mq_item item = {.bytes = text, .length = length + record->error_length};
+
     return mq_cluster_write_padded(keys->cluster, MQ_SET, &key, &item, 0);
 }
 
@@ -71,13 +62,7 @@ mq_status mq_record_delete(const mq_keys *keys, uint64_t slot) {
 }
 
 mq_status mq_record_delete_job(const mq_keys *keys, uint64_t slot) {
-    mq_key key;
-    mq_keys_slot(&key, keys, slot);
-    mq_status status = mq_cluster_delete_quietly(keys->cluster, &key);
-    if (status == MQ_OK && keys->of_failed_queue) {
-        mq_keys_of_slot(&key, keys, MQ_KIND_REASON, slot);
-        status = mq_cluster_delete_quietly(keys->cluster, &key);
-    }
+    const mq_status status = mq_slots_remove(keys, (mq_piece){.slots = {slot, 1}});
     return status == MQ_OK ? mq_record_delete(keys, slot) : status;
 }
 

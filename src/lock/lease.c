@@ -18,7 +18,7 @@ enum { DISOWNED_MAX = MQ_BATCH };
 /* The stored value */
 
 typedef struct {
-    char text[5 * (MQ_DIGITS_MAX + 1) + MQ_HOST_SIZE];
+    char text[MQ_DECIMALS_SIZE(5) + MQ_HOST_SIZE];
     mq_item item;
 } record;
 
@@ -34,12 +34,6 @@ static const char *host_name(void) {
     return name;
 }
 
-static char *put_number(char *at, uint64_t number) {
-    at += mq_decimal_write(at, number);
-    *at = ' ';
-    return at + 1;
-}
-
 static uint32_t expiry_for(double ttl) {
     if (ttl <= 0)
         return MQ_EXPIRED;
@@ -51,13 +45,11 @@ static uint32_t expiry_for(double ttl) {
 static const mq_item *compose(record *out, const mq_lease *lease, double ttl) {
     assert(ttl >= 0 && ttl <= MQ_LEASE_MAX);
     const uint64_t microseconds = (uint64_t)(ttl * 1e6);
-    char *at = put_number(out->text, lease->token);
-    at = put_number(at, (uint64_t)mq_pid());
-    at = put_number(at, lease->since);
-    at = stpcpy(at, host_name());
-    *at++ = ' ';
-    at = put_number(at, mq_wall_microseconds() + microseconds);
-    at += mq_decimal_write(at, microseconds);
+    const uint64_t holder[] = {lease->token, (uint64_t)mq_pid(), lease->since};
+    const uint64_t times[] = {mq_wall_microseconds() + microseconds, microseconds};
+    char *at = out->text + mq_decimal_list(out->text, holder, 3).length;
+    at = stpcpy(stpcpy(at, host_name()), " ");
+    at += mq_decimal_list(at, times, 2).length;
     out->item = (mq_item){.bytes = out->text,
                           .length = (size_t)(at - out->text),
                           .expiry = expiry_for(ttl),

@@ -1,6 +1,6 @@
-/* A message is copied before it is claimed, so a mover that dies loses none. But a receiver can
- * take it in between, and then it is doubled. So once a mover has met one, it claims first, as
- * receivers do. */
+/* A message is copied before it is claimed, so a mover that dies loses none. But one that a
+ * receiver takes in between is doubled. So once a mover has met a receiver, it claims first, as
+ * they do. */
 #include "queue/move.h"
 
 #include <inttypes.h>
@@ -38,7 +38,10 @@ static mq_status move_from_hand(const mover *self) {
     const mq_hand *hand = &self->source->hand;
     mq_range slots = hand->slots;
     slots.count = mq_min(slots.count, self->move->most - self->move->moved);
-    const mq_status status = self->target ? copy(self, hand->window, &slots) : MQ_OK;
+    const bool was_copied = mq_range_has(self->move->copied, slots.first);
+    if (was_copied)
+        slots = mq_range_overlap(slots, self->move->copied);
+    const mq_status status = self->target && !was_copied ? copy(self, hand->window, &slots) : MQ_OK;
     for (; hand->slots.count > 0 && mq_range_has(slots, hand->slots.first); self->move->moved++)
         mq_receiver_consume(self->source);
     return status;
@@ -48,13 +51,16 @@ static mq_status copy_then_claim(const mover *self, mq_range slots) {
     mq_move *move = self->move;
     const mq_status copied = copy(self, &self->source->tickets.reader.window, &slots);
     const mq_status status = slots.count > 0 ? mq_receiver_discard(self->source, slots) : MQ_OK;
-    move->moved += slots.count;
     move->step = mq_min(2 * move->step, STEP_MAX);
-    if (status != MQ_CONFLICT)
+    if (status != MQ_CONFLICT) {
+        move->moved += slots.count;
         return status == MQ_OK ? copied : status;
+    }
+
     move->has_rivals = true;
+    move->copied = slots;
     mq_report_warn(self->source->view->report,
-                   "another client received during a move, so %" PRIu64
+                   "another client received during a move, so up to %" PRIu64
                    " of the moved messages may arrive twice",
                    slots.count);
     return copied;

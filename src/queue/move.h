@@ -12,6 +12,7 @@ typedef struct {
     uint64_t last; /* the head at the beginning */
     uint64_t step; /* how many messages the next step copies */
     bool has_rivals;
+    mq_range copied; /* slots that are in the target, though their claim lost to a rival */
 } mq_move;
 
 /* Moves a batch to `target`, or drops it if that is NULL. MQ_OK when all is done. The first

@@ -31,42 +31,31 @@ void mq_entries_sort(mq_buffer *entries) {
         qsort(entries->bytes, mq_entries_count(entries), sizeof(mq_entry), compare);
 }
 
-void mq_append_number(mq_buffer *text, uint64_t number) {
-    char digits[MQ_DIGITS_MAX + 1];
-    const size_t length = mq_decimal_write(digits, number);
-    digits[length] = ' ';
-    mq_buffer_append(text, digits, length + 1);
-}
+/* The numbers of a stored entry, in order. Its due time is stored as the distance from the one
+ * before, which is shorter. */
+enum { DISTANCE, RANK, KIND, NUMBER, COUNT, DETAIL, FIELDS };
 
-/* A due time is stored as its distance from the one before, which is shorter. */
 void mq_entries_write(mq_buffer *text, const mq_buffer *entries) {
     uint64_t previous = 0;
     for (size_t i = 0; i < mq_entries_count(entries); i++) {
         const mq_entry *entry = mq_entries_at(entries, i);
         assert(entry->due >= previous);
-        const uint64_t fields[] = {entry->due - previous, entry->rank,  entry->kind,
-                                   entry->number,         entry->count, entry->detail};
-        for (size_t field = 0; field < sizeof fields / sizeof *fields; field++)
-            mq_append_number(text, fields[field]);
+        const uint64_t fields[FIELDS] = {entry->due - previous, entry->rank,  entry->kind,
+                                         entry->number,         entry->count, entry->detail};
+        mq_decimal_append(text, fields, FIELDS);
         previous = entry->due;
     }
 }
 
 bool mq_entries_read(mq_buffer *entries, mq_text text) {
-    mq_entry entry = {0};
-    while (text.length > 0) {
-        uint64_t distance = 0;
-        uint64_t rank = 0;
-        uint64_t kind = 0;
-        if (!mq_decimal_read(&text, &distance) || !mq_decimal_read(&text, &rank) ||
-            !mq_decimal_read(&text, &kind) || !mq_decimal_read(&text, &entry.number) ||
-            !mq_decimal_read(&text, &entry.count) || !mq_decimal_read(&text, &entry.detail) ||
-            distance > UINT64_MAX - entry.due || rank > RANK_MAX || kind > UINT32_MAX)
+    for (uint64_t due = 0; text.length > 0;) {
+        uint64_t fields[FIELDS];
+        if (!mq_decimal_read_list(&text, fields, FIELDS) || fields[DISTANCE] > UINT64_MAX - due ||
+            fields[RANK] > RANK_MAX || fields[KIND] > UINT32_MAX)
             return false;
-        entry.due += distance;
-        entry.rank = (uint32_t)rank;
-        entry.kind = (uint32_t)kind;
-        mq_entries_push(entries, entry);
+        due += fields[DISTANCE];
+        mq_entries_push(entries, (mq_entry){due, (uint32_t)fields[RANK], (uint32_t)fields[KIND],
+                                            fields[NUMBER], fields[COUNT], fields[DETAIL]});
     }
     return true;
 }

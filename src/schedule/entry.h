@@ -32,9 +32,6 @@ void mq_entries_remove(mq_buffer *entries, size_t index, size_t count);
 /* By due time, and then by number. */
 void mq_entries_sort(mq_buffer *entries);
 
-/* Appends a number and a space to `text`. */
-void mq_append_number(mq_buffer *text, uint64_t number);
-
 /* Appends sorted entries to `text`, as six numbers each. */
 void mq_entries_write(mq_buffer *text, const mq_buffer *entries);
 

@@ -54,10 +54,8 @@ static bool parse_root(mq_schedule *schedule, mq_text root) {
     uint64_t format = 0;
     if (!mq_decimal_read(&text, &format) || format != schedule->format)
         return schedule->upgrade && schedule->upgrade(schedule, root);
-    for (size_t i = 0; i < MQ_SCHEDULE_NOTES; i++)
-        if (!mq_decimal_read(&text, &schedule->notes[i]))
-            return false;
-    return mq_entries_read(&schedule->entries, text);
+    return mq_decimal_read_list(&text, schedule->notes, MQ_SCHEDULE_NOTES) &&
+           mq_entries_read(&schedule->entries, text);
 }
 
 static void note_root(void *context, uint64_t tag, const mq_item *item) {
@@ -158,9 +156,8 @@ static mq_status write_root(mq_schedule *schedule) {
     if (schedule->exists && schedule->cas == 0)
         return mq_fail_without_cas(schedule->cluster, &schedule->key);
     mq_buffer text = {0};
-    mq_append_number(&text, schedule->format);
-    for (size_t i = 0; i < MQ_SCHEDULE_NOTES; i++)
-        mq_append_number(&text, schedule->notes[i]);
+    mq_decimal_append(&text, &schedule->format, 1);
+    mq_decimal_append(&text, schedule->notes, MQ_SCHEDULE_NOTES);
     mq_entries_write(&text, &schedule->entries);
 
     const bool ends = schedule->ends_when_empty && schedule->entries.length == 0;

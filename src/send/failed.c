@@ -3,7 +3,7 @@
 #include "base/decimal.h"
 
 /* Enough for an error with its stack trace, and small enough for any server. */
-enum { ERROR_MAX = 8192, CONTINUATION_MASK = 0xC0, CONTINUATION = 0x80 };
+enum { ERROR_MAX = 8192 };
 
 void mq_failed_init(mq_failed_queue *failed, const mq_keys *queue, mq_report *report) {
     mq_keys_init_failed(&failed->keys, queue);
@@ -15,24 +15,16 @@ void mq_failed_free(mq_failed_queue *failed) {
     mq_sender_free(&failed->sender);
 }
 
-/* It cuts no UTF-8 character in two. */
-static size_t length_to_keep(mq_text error, size_t most) {
-    size_t length = mq_min(error.length, most);
-    while (length < error.length && length > 0 &&
-           ((unsigned char)error.bytes[length] & CONTINUATION_MASK) == CONTINUATION)
-        length--;
-    return length;
-}
-
 /* The note is "id attempts time length :" and the error, which padding may follow. */
 static mq_status add_with_error(mq_failed_queue *failed, const mq_item *message,
-                                const mq_failure *failure, size_t length) {
-    const uint64_t numbers[] = {failure->id, failure->attempts, mq_wall_microseconds(), length};
-    char digits[MQ_DECIMALS_SIZE(4)];
+                                const mq_failure *failure, size_t error_max) {
+    const mq_text error = mq_text_cut(failure->error, error_max);
+    const uint64_t numbers[] = {failure->id, failure->attempts, mq_wall_microseconds(),
+                                error.length};
     mq_buffer text = {0};
-    mq_buffer_append(&text, digits, mq_decimal_list(digits, numbers, 4).length);
+    mq_decimal_append(&text, numbers, sizeof numbers / sizeof *numbers);
     mq_buffer_append(&text, ":", 1);
-    mq_buffer_append(&text, failure->error.bytes, length);
+    mq_buffer_append(&text, error.bytes, error.length);
 
     const mq_item note = {.bytes = text.bytes, .length = text.length};
     mq_item plain = *message;
@@ -46,12 +38,10 @@ static mq_status add_with_error(mq_failed_queue *failed, const mq_item *message,
 
 mq_status mq_failed_add(mq_failed_queue *failed, const mq_item *message,
                         const mq_failure *failure) {
-    const mq_text error = failure->error;
-    const mq_status status =
-        add_with_error(failed, message, failure, length_to_keep(error, ERROR_MAX));
-    if (status != MQ_TOO_LARGE || error.length <= MQ_PADDING)
+    const mq_status status = add_with_error(failed, message, failure, ERROR_MAX);
+    if (status != MQ_TOO_LARGE || failure->error.length <= MQ_PADDING)
         return status;
-    return add_with_error(failed, message, failure, length_to_keep(error, MQ_PADDING));
+    return add_with_error(failed, message, failure, MQ_PADDING);
 }
 
 bool mq_failure_read(mq_failure *failure, const mq_item *note) {

@@ -1,5 +1,6 @@
 #include "store/keys.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* Equally long, so that a message that fits in its queue fits in the failed queue too. */
@@ -81,6 +82,14 @@ bool mq_keys_have_names(const mq_keys *keys, mq_queue_names names) {
     const mq_queue_names own = mq_keys_names(keys);
     return same_text(own.slots, names.slots) && same_text(own.head, names.head) &&
            same_text(own.tail, names.tail);
+}
+
+mq_label mq_keys_label(const mq_keys *keys) {
+    const mq_text name = without_prefix(mq_keys_names(keys).slots);
+    mq_label label;
+    (void)snprintf(label.text, sizeof label.text, "%squeue '%.*s'",
+                   keys->of_failed_queue ? "failed " : "", (int)name.length, name.bytes);
+    return label;
 }
 
 uint64_t mq_keys_fingerprint(const mq_keys *keys) {

@@ -38,6 +38,12 @@ mq_queue_names mq_keys_names(const mq_keys *keys);
 
 bool mq_keys_have_names(const mq_keys *keys, mq_queue_names names);
 
+/* What errors and warnings call the queue, such as "queue 'mail'". */
+typedef struct {
+    char text[sizeof "failed queue ''" + MQ_KEY_MAX];
+} mq_label;
+mq_label mq_keys_label(const mq_keys *keys);
+
 /* Tells queues apart by their names and their servers, as these are spelled. */
 uint64_t mq_keys_fingerprint(const mq_keys *keys);
 

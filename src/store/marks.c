@@ -26,12 +26,11 @@ mq_status mq_mark(const mq_keys *keys, mq_mark_kind kind, mq_range slots) {
 static void note_mark(void *context, uint64_t tag, const mq_item *item) {
     mq_mark_search *search = context;
     mq_text text = {item->bytes, item->length};
-    uint64_t first = 0;
-    uint64_t last = 0;
+    uint64_t ends[2];
     (void)tag;
-    if (!mq_decimal_read(&text, &first) || !mq_decimal_read(&text, &last))
+    if (!mq_decimal_read_list(&text, ends, 2))
         return;
-    const mq_range marked = mq_range_between(first - 1, last);
+    const mq_range marked = mq_range_between(ends[0] - 1, ends[1]);
     for (size_t i = 0; search->is_marked && i < search->slots.count; i++)
         search->is_marked[i] |= mq_range_has(marked, search->slots.first + i);
     if (mq_range_has(marked, search->slots.first))

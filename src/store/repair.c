@@ -116,7 +116,8 @@ static mq_status find_passed(const mq_repair *repair, uint64_t head, uint64_t *p
     mq_signposts signposts;
     mq_signposts_ask(repair->keys, &signposts);
     const mq_status status = mq_fetch(repair->keys->cluster);
-    *passed = mq_max(signposts.passed <= head ? signposts.passed : 0,
+    const uint64_t recorded = mq_signposts_passed(&signposts);
+    *passed = mq_max(recorded <= head ? recorded : 0,
                      repair->known_tail <= head ? repair->known_tail : 0);
     return status == MQ_OK && *passed > 0 ? pass_jobs(repair->keys, head, passed) : status;
 }

@@ -4,6 +4,7 @@
 #include "store/protocol.h"
 #include "store/repair.h"
 #include "store/signposts.h"
+#include "store/handover.h"
 
 #include <assert.h>
 
@@ -13,13 +14,6 @@ static const double LIST_CHECK_PERIOD = 1;
 /* A sender keeps going for this long without a look. It notices a lost or replaced head by its own
  * ticket, but on several servers not a list that has changed under it. */
 static const double RECENT_ON_ONE_SERVER = 30;
-
-/* More messages a second than the 2009 module sends. */
-static const double REFILL_RATE = 200000;
-
-/* A queue that changes its list of servers starts this far above the time, so that a sender with
- * the old list notices by its next ticket. */
-enum { TAKEOVER_JUMP = 1 << 21 };
 
 /* The queues that this thread has looked at lately, whichever object it used. */
 enum { REMEMBERED_QUEUES = 64 };
@@ -63,32 +57,6 @@ static void adopt(mq_view *view, const mq_counters *seen, double asked_at) {
     assert(view->tail <= view->head);
 }
 
-/* MQ_NONE if the queue is empty under another list, and stays there. MQ_AGAIN if it is ours now. */
-static mq_status change_list(mq_view *view, const mq_signposts *signposts, const mq_counters *seen,
-                             mq_repair *repair, bool to_send) {
-    mq_cluster *cluster = view->keys->cluster;
-    view->list_checked_at = 0;
-    remember(view);
-    const mq_status status = mq_signposts_require_empty(signposts);
-    if (status != MQ_OK)
-        return status;
-    /* A client of the other list may have missed messages that are on servers of ours alone. */
-    const bool has_messages = seen->tail.exists && seen->head.value > seen->tail.value &&
-                              seen->head.flags == seen->tail.flags;
-    if (!(to_send || has_messages) || mq_cluster_is_readonly(cluster) || repair->least_start > 0)
-        return MQ_NONE;
-    *repair = (mq_repair){.keys = view->keys,
-                          .report = view->report,
-                          .least_start = mq_wall_microseconds() + TAKEOVER_JUMP};
-    const uint64_t session = mq_cluster_session(cluster);
-    if (has_messages)
-        mq_signposts_write(view->keys, MQ_SET, seen->head.flags, seen->tail.value);
-    else
-        mq_signposts_clear(view->keys);
-    const mq_status cleared = mq_cluster_confirm(cluster, session);
-    return cleared == MQ_OK ? MQ_AGAIN : cleared;
-}
-
 static void note_list_checked(mq_view *view, const mq_signposts *signposts) {
     view->list_checked_at = view->looked_at;
     if (mq_cluster_is_readonly(view->keys->cluster))
@@ -119,15 +87,18 @@ static mq_status look_once(mq_view *view, const mq_rider *rider, mq_repair *repa
         mq_sleep(MQ_GRACE / 2);
         return MQ_AGAIN;
     }
-    if (signposts.other_list || mq_signposts_show_replacement(&signposts))
-        return change_list(view, &signposts, &seen, repair, to_send);
+    if (signposts.other_list || mq_signposts_show_replacement(&signposts)) {
+        view->list_checked_at = 0;
+        remember(view);
+        return mq_handover(repair, &signposts, &seen, to_send);
+    }
 
     /* The signposts tell whether a client with another list did this, and where the tail was. */
     if (!checks_list && (!seen.head.exists || !seen.tail.exists || seen.tail.value < view->tail)) {
         view->list_checked_at = 0;
         return MQ_AGAIN;
     }
-    const mq_status unmasked = mq_repair_unmask(repair, &seen, signposts.passed);
+    const mq_status unmasked = mq_repair_unmask(repair, &seen, mq_signposts_passed(&signposts));
     if (unmasked != MQ_OK)
         return unmasked;
     if (mq_repair_is_needed(&seen) && !mq_cluster_is_readonly(view->keys->cluster))
@@ -173,7 +144,7 @@ mq_status mq_view_look_to_send(mq_view *view, const mq_rider *rider) {
 mq_status mq_view_note_sent(mq_view *view, mq_range tickets) {
     if (tickets.first == 1)
         return look(view, NULL, true, mq_range_last(tickets));
-    if (view->looked_at > 0 && tickets.first - view->head > TAKEOVER_JUMP / 2)
+    if (view->looked_at > 0 && tickets.first - view->head > MQ_TAKEOVER_JUMP / 2)
         return look(view, NULL, true, 0);
     view->head = mq_range_last(tickets);
     view->had_backlog = true;
@@ -190,7 +161,7 @@ void mq_view_note_claimed(mq_view *view, mq_range tickets, double asked_at) {
 }
 
 bool mq_view_may_be_outdated(const mq_view *view) {
-    return mq_now() - view->tail_seen_at > (double)view->tail / REFILL_RATE;
+    return mq_now() - view->tail_seen_at > mq_seconds_until_reuse(view->tail);
 }
 
 void mq_view_forget(mq_view *view) {
