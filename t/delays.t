@@ -67,6 +67,20 @@ subtest 'many, and receivers at once' => sub {
         'delete_queue deletes those that wait';
 };
 
+# Each of its changes to the schedule takes as long as dozens of the sender's.
+subtest 'a distant receiver beside a busy sender' => sub {
+    my $proxy = TestProxy->new($server);
+    my $name  = name();
+    my $mq    = fresh($name);
+    $mq->send( 'due', delay => 0.01 );
+    my $sender = spawn sub { $mq->send( 'later', delay => 3600 ) while 1 };
+    eventually sub { length $server->item("MQ:delayed:$mq->{name}") > 500 };
+    $proxy->latency(0.02);
+    my $distant = MemQueue->new( $name, $proxy->address );
+    is eval { $distant->recv_wait(20) } // $@, 'due', 'gets its turn';
+    reap $sender, 'KILL';
+};
+
 subtest 'a mover that is cut off' => sub {
     my $proxy = TestProxy->new($server);
     my $name  = name();

@@ -98,13 +98,13 @@ sub take_ticket {
 # Runs the code in a child. `reap` waits for it, and returns its result or dies its death.
 sub spawn {
     my ($code) = @_;
-    my $file   = File::Temp->new;
-    my $pid    = fork // croak "fork: $!";
+    open my $file, '+>:raw', undef or croak "open: $!";    ## no critic (RequireBriefOpen)
+    my $pid = fork // croak "fork: $!";
     return { pid => $pid, file => $file } if $pid;
     srand $$;
     my $outcome = eval { +{ result => scalar $code->() } } // { error => "$@" };
-    Storable::nstore( $outcome, "$file" );
-    return POSIX::_exit(0);
+    Storable::nstore_fd( $outcome, $file );
+    return POSIX::_exit( close($file) ? 0 : 1 );
 }
 
 sub reap {
@@ -113,7 +113,8 @@ sub reap {
     waitpid $child->{pid}, 0;
     return                               if ( $signal // q{} ) eq 'KILL';
     croak "a child ended with status $?" if $?;
-    my $outcome = Storable::retrieve("$child->{file}");
+    seek $child->{file}, 0, 0 or croak "seek: $!";
+    my $outcome = Storable::fd_retrieve( $child->{file} );
     croak "a child died: $outcome->{error}" if defined $outcome->{error};
     return $outcome->{result};
 }
