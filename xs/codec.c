@@ -125,8 +125,8 @@ SV *mqx_decode_plain(pTHX_ const mqx_codec *codec, const mq_item *item) {
 void mqx_begin_decoding(pTHX_ mqx_codec *codec) {
     mqx_defer_signals(aTHX);
     mqx_hide_exceptions(aTHX);
-    SAVEBOOL(codec->decoding);
-    codec->decoding = true;
+    SAVEINT(codec->decoding);
+    codec->decoding++;
 }
 
 static mqx_decoded failure(const char *reason) {

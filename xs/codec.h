@@ -12,7 +12,7 @@ typedef struct {
     SV *decoder;
     bool utf8;
     NV compress_threshold; /* 0 for no compression */
-    bool decoding;         /* Perl code is running that must not take messages */
+    int decoding;          /* above 0 while Perl code runs that must not take messages */
     bool unfinished;       /* a step of decoding has begun, and has neither returned nor died */
 } mqx_codec;
 

@@ -8,4 +8,7 @@
 #include "XSUB.h"
 #include "ppport.h"
 
+/* Perl 5.14 defines `bool` as char, and has no `true`. This puts that right. */
+#include <stdbool.h>
+
 #endif
