@@ -12,7 +12,7 @@
 #include "base/range.h"
 
 /* Every other function is hidden, which lets the compiler call it directly. */
-__attribute__((visibility("default"))) XS_EXTERNAL(boot_MemQueue);
+__attribute__((visibility("default"))) XSPROTO(boot_MemQueue);
 
 MODULE = MemQueue    PACKAGE = MemQueue
 
