@@ -60,7 +60,7 @@ sub collect_workers {
             $? & 127 ? 'got signal ' . ( $? & 127 ) : 'exited with ' . ( $? >> 8 ), "\n";
         $start_at = now() + $RESTART_PAUSE;
     }
-    kill '-KILL', grep { defined $kill_at{$_} && now() >= $kill_at{$_} } keys %kill_at;
+    kill 'KILL', map { -$_ } grep { defined $kill_at{$_} && now() >= $kill_at{$_} } keys %kill_at;
     return;
 }
 

@@ -412,12 +412,11 @@ Positions given up so far, because the server lost the message, or its sender st
 Moves the waiting messages, or the first so many, to the back of any other queue. Returns how many.
 They go as they are stored, without being decoded. Reserved jobs and delayed messages stay behind.
 
-Each message is stored there before it is removed here. So a mover that is killed loses none, but
-may double some. At a refusal it dies, and loses none.
+Each message is stored there before it is removed here. So a move that is killed or refused loses
+none, but may leave up to 128 on both sides. At a refusal it dies.
 
-Stop this queue's receivers first. What one of them takes just after it was copied, 128 messages at
-most, arrives twice. The mover then warns, and from there on takes each batch before it stores it. A
-kill can then lose that batch, as it can a receiver's.
+Stop this queue's receivers first. A message that one of them takes just as it is being copied
+arrives twice. The mover then warns, and slows down to make that rare.
 
 =head2 clear
 
@@ -519,10 +518,15 @@ Receivers wait half a second for a message that is being sent. A slower sender n
 again, which can reorder a batch. If every upload takes that long while a receiver waits, C<send>
 dies.
 
-=item A client dies or is cut off while it brings in delayed messages
+=item A client dies or stalls while it brings in delayed messages
 
 Those can arrive twice, and a few seconds late. They may also be counted in C<skipped>, though they
 arrive.
+
+=item A worker stalls while it takes packed jobs
+
+After a few seconds another worker runs them. If that one has finished by the time the first wakes
+up, they run again.
 
 =item Several faults come together
 

@@ -4,7 +4,6 @@ use strict;
 use warnings;
 
 use Config;
-use if $Config{useithreads}, 'threads';
 use IO::Socket::INET;
 use lib 't/lib';
 use MemQueue;
@@ -77,6 +76,7 @@ subtest 'unused connections' => sub {
 };
 
 if ( $Config{useithreads} ) {
+    require threads;
     my $own = TestServer->new;
     my $mq  = MemQueue->new( name(), $own->address );
     $mq->send(1);

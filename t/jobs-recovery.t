@@ -250,6 +250,77 @@ my %slow = (
             return [ $counted, $ran, scalar grep { /lost[ ]track/x } @warnings ];
         }
     ],
+    'the same, with a job that was claimed and never started' => [
+        [ 1 .. 3 ],
+        sub {
+            my ($mq) = queues();
+            $mq->send_many( 1 .. 3 );
+            my ( undef, $unstarted ) = map { $_->id } $mq->reserve_many( 3, ttl => 1 );
+            $server->ask("delete MQ:$_:$mq->{name}:$unstarted") for qw(job attempts);
+            $server->ask("delete MQ:sweep:$mq->{name}");
+            my $ran;
+            warnings_of sub { $ran = finish_all( another($mq), 3 ) };
+            return $ran;
+        }
+    ],
+    'both counters and the ledger lost twice, with an old job open' => [
+        [1],
+        sub {
+            my $name = name();
+            $server->put( "MEMQUEUE_${name}_$_", 1_700_000_000_000_000 ) for qw(head tail);
+            my $mq = MemQueue->new( $name, $server->address );
+            my $lose =
+                sub { $server->ask("delete $_") for @{$mq}{qw(head tail)}, "MQ:sweep:$mq->{name}" };
+            $mq->send(0);
+            $mq->reserve->postpone(3600);
+            $lose->();
+            my $ran;
+            warnings_of sub {
+                reap spawn
+                    sub { my $next = another($mq); $next->send(1); $next->reserve( ttl => 1 )->id };
+                $lose->();
+                $ran = another($mq)->reserve( wait => 60 );
+            };
+            return [ $ran->body ];
+        }
+    ],
+    'the lost delete of a pack' => [
+        [ 1 .. 20 ],
+        sub {
+            my $proxy = TestProxy->new($server);
+            my $mq    = MemQueue->new( name(), $proxy->address, { packed => 1 } );
+            $mq->send_many( 1 .. 20 );
+            $proxy->lose_request('^delete[ ]MQ:pack');
+            my @jobs = $mq->reserve_many(20);
+            $mq->done_many(@jobs);
+            return [ ( map { $_->body } @jobs ), @{ finish_all( $mq, 0 ) } ];
+        }
+    ],
+    'a lease that lands after its worker has taken it again' => [
+        [1],
+        sub {
+            my $proxy = TestProxy->new($server);
+            my $mq    = MemQueue->new( name(), $proxy->address );
+            $mq->send('slow');
+            $proxy->delay( 4, '^set[ ]MQ:job' );
+            my $job = eventually sub {
+                return eval { $mq->reserve } // 0;
+            };
+            $proxy->heal;
+            return [ 0 + $job->extend ];
+        }
+    ],
+    'a sweep whose reply is lost' => [
+        ['due'],
+        sub {
+            my $proxy = TestProxy->new($server);
+            my ($mq) = queues();
+            $mq->send('due');
+            $mq->reserve->retry;
+            $proxy->lose_reply_to('^cas[ ]MQ:sweep');
+            return [ another( $mq, $proxy )->reserve( wait => 20, ttl => 600 )->body ];
+        }
+    ],
     'a worker that dies claiming, and whose receipt was refused' => [
         [ 1, 2 ],
         sub {

@@ -104,6 +104,17 @@ my %cases = (
         sleep $LONG;
         return $proxy->heal == 2 && $lock->release;
     },
+    'a server that hangs holds up no renewal on another' => sub {
+        my $other = TestServer->new;
+        my @stuck =
+            map { MemQueue::Lock->new( $_, $other->address, { ttl => 3, renew => 1 } ) } 1 .. 10;
+        my $lock = fresh( ttl => 3 );
+        $_->acquire for @stuck, $lock;
+        $other->hang;
+        sleep 2 * $LONG;
+        $other->stop;
+        return $lock->held;
+    },
     'a program ends with its own status, and releases' => sub {
         my $program = '$l = MemQueue::Lock->new( "end", shift, { ttl => 0.5, renew => 1 } );'
             . '$l->acquire; select undef, undef, undef, 0.5; exit 7';

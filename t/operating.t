@@ -91,6 +91,31 @@ subtest 'a mover that is killed' => sub {
     }
 };
 
+subtest 'a move over a bad network' => sub {
+    my $proxy = TestProxy->new($server);
+    for my $fault (qw(lose_request lose_reply_to)) {
+        my ( $name, $to ) = ( name(), fresh() );
+        my $from = MemQueue->new( $name, $proxy->address );
+        $from->send_many( 1 .. 200 );
+        $proxy->$fault( '^cas.*_tail', skip => 3 );
+        is $from->move_to($to), 200, "goes on after $fault";
+        is_deeply drain($to), [ 1 .. 200 ], 'and moves each message once';
+    }
+
+    my ( $from, $name, $other ) = ( fresh(), name(), TestServer->new );
+    my $to = MemQueue->new( $name, [ $other->address, $proxy->address ], { select_timeout => 60 } );
+    $from->send_many( 1 .. 500 );
+    $proxy->delay( 1.5, '\A\x80\x01', skip => 2 );    # a pipeline of binary sets
+    my $mover = spawn sub { $from->move_to($to) };
+    my @got;
+    warnings_of sub {
+        eventually sub { push( @got, $to->recv_many(500) ) >= 500 }, 30;
+    };
+    reap $mover;
+    is_deeply [ sort { $a <=> $b } @got, @{ drain($to) } ], [ 1 .. 500 ],
+        'also if a receiver overtakes it on one server';
+};
+
 subtest 'a mover that meets a receiver' => sub {
     my $proxy = TestProxy->new($server);
     my $name  = name();

@@ -107,6 +107,21 @@ subtest 'jobs' => sub {
     is_deeply [ sort { $a <=> $b } @bodies ], [ 1, 11 .. 40 ], 'and can be retried';
 };
 
+subtest 'a lost tail' => sub {
+    my $name = name();
+    my $mq   = MemQueue->new( $name, $server->address, { packed => 1 } );
+    $mq->send_many( 1 .. 100 );
+    my $receiver = MemQueue->new( $name, $server->address );
+    $receiver->recv;
+    $server->ask("incr $mq->{tail} 9");    # as a receiver does that then dies
+    $receiver->recv_many(50);
+    $server->ask("delete $mq->{tail}");
+    warnings_of sub {
+        is_deeply drain( MemQueue->new( $name, $server->address ) ), [ 61 .. 100 ],
+            'brings nothing back that was taken';
+    };
+};
+
 subtest 'a full server' => sub {
     my $full = TestServer->new(qw(-m 4 -M));
     my $mq   = MemQueue->new( name(), $full->address, { packed => 1 } );

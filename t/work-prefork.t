@@ -67,7 +67,7 @@ subtest 'a deploy and a stop lose no job' => sub {
     ok kill( 0, $old ), 'while the old worker goes on with its job';
 
     occupy( $mq, 'second' );
-    kill '-INT', $pool;
+    kill 'INT', -$pool;
     mkdir "$dir/$_" or die "mkdir: $!\n" for qw(first second);
     is status_of($pool), 0, 'Ctrl-C ends the pool';
     is_deeply [ @{ $mq->stats }{qw(length reserved failed)}, -s "$dir/errors" || 0 ],

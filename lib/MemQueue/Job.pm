@@ -113,9 +113,20 @@ Keeps the job for that long from now (default: its C<ttl>). There is no need for
 
 =head1 MIXING WORKERS AND RECEIVERS
 
-Each message goes either to a receiver or to a worker, with one exception. If a worker dies or is
-cut off in the instant of claiming a job, nobody knows which message it got. So every message that
-was taken around then, and is still stored, runs as a job. That repeats what a receiver had not
-deleted yet. A 2009 receiver deletes nothing.
+Each message goes either to a receiver or to a worker, with two exceptions. In both, nobody knows
+which messages workers had claimed, so all that are still stored there run as jobs. That repeats
+what a receiver had not deleted yet, and a 2009 receiver deletes nothing.
+
+=over
+
+=item *
+
+A worker dies or is cut off in the instant of claiming. This affects the messages taken around then.
+
+=item *
+
+The server loses its list of unfinished jobs. This affects those taken since the oldest such job.
+
+=back
 
 =cut

@@ -297,13 +297,17 @@ uint64_t mq_cluster_shape(mq_cluster *cluster) {
     return cluster->shape;
 }
 
+uint64_t mq_cluster_server_fingerprint(const mq_cluster *cluster, uint32_t server) {
+    const char *label = cluster->servers[server].address.label;
+    return mq_digest((mq_text){label, strlen(label)});
+}
+
 uint64_t mq_cluster_fingerprint(const mq_cluster *cluster) {
     uint64_t fingerprint = 0;
     for (size_t i = 0; i < cluster->placement.run_count; i++) {
         const mq_bucket_run run = cluster->placement.runs[i];
-        const char *label = cluster->servers[run.server].address.label;
         fingerprint =
-            scramble(fingerprint + run.weight) ^ mq_digest((mq_text){label, strlen(label)});
+            scramble(fingerprint + run.weight) ^ mq_cluster_server_fingerprint(cluster, run.server);
     }
     return fingerprint;
 }

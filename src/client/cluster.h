@@ -92,6 +92,9 @@ uint32_t mq_cluster_place(const mq_cluster *cluster, const char *bytes, size_t l
 /* Equal for two clusters that give every key the same server number, whatever their addresses. */
 uint64_t mq_cluster_shape(mq_cluster *cluster);
 
+/* Tells servers apart by their addresses as spelled, whichever cluster lists them. */
+uint64_t mq_cluster_server_fingerprint(const mq_cluster *cluster, uint32_t server);
+
 /* Tells lists of servers apart by their addresses as spelled, their order and their weights. */
 uint64_t mq_cluster_fingerprint(const mq_cluster *cluster);
 

@@ -19,14 +19,20 @@ void mq_ask(mq_cluster *cluster, const mq_key *key, mq_visitor *visit, void *con
     mq_buffer_append(&share->listeners, &(listener){visit, context, tag}, sizeof(listener));
 }
 
-static void note_existence(void *context, uint64_t tag, const mq_item *item) {
+void mq_ask_everywhere(mq_cluster *cluster, const mq_key *key, mq_visitor *visit, void *context) {
+    mq_key there = *key;
+    for (there.server = 0; there.server < mq_cluster_server_count(cluster); there.server++)
+        mq_ask(cluster, &there, visit, context, there.server);
+}
+
+void mq_note_existence(void *context, uint64_t tag, const mq_item *item) {
     (void)tag, (void)item;
     *(bool *)context = true;
 }
 
 void mq_ask_exists(mq_cluster *cluster, const mq_key *key, bool *exists) {
     *exists = false;
-    mq_ask(cluster, key, note_existence, exists, 0);
+    mq_ask(cluster, key, mq_note_existence, exists, 0);
 }
 
 static mq_key_list keys_of(const mq_scratch *share) {

@@ -13,6 +13,12 @@ void mq_ask(mq_cluster *cluster, const mq_key *key, mq_visitor *visit, void *con
 /* The same, to learn only whether the key exists. */
 void mq_ask_exists(mq_cluster *cluster, const mq_key *key, bool *exists);
 
+/* Asks every server for the key, with its number as the tag. */
+void mq_ask_everywhere(mq_cluster *cluster, const mq_key *key, mq_visitor *visit, void *context);
+
+/* Sets the bool that is its context. */
+mq_visitor mq_note_existence;
+
 /* Reads the keys that have been asked for, and forgets them even if it fails. */
 mq_status mq_fetch(mq_cluster *cluster);
 

@@ -162,6 +162,7 @@ static mq_status decide(member *self, double ttl) {
     if (status == MQ_OK && !candidate->is_stored)
         return leave_vacant(self, candidate);
 
+    job->lease.has_forerunner = self->origin == MQ_CLAIMED_AGAIN;
     job->slot_cas = candidate->body.cas;
     job->session = mq_cluster_session(batch->ledger->keys->cluster);
     job->is_call = candidate->body.flags & MQ_FLAG_CALL;

@@ -113,7 +113,7 @@ static mq_range slots_of(const mq_census *census, const mq_entry *entry, uint64_
     if (entry->kind == MQ_LOOK_BACK)
         return mq_range_between(entry->number - mq_min(entry->number, MQ_SWEEP_SLOTS),
                                 entry->number);
-    if (entry->kind != MQ_SEARCH)
+    if (entry->kind != MQ_SEARCH && entry->kind != MQ_ORPHANS)
         return slots;
     slots = mq_range_between(slots.first - 1, mq_min(mq_range_last(slots), top));
     return census->aim == MQ_COUNT_JOBS ? mq_range_shift(&slots, SEARCH_MOST) : slots;
@@ -123,7 +123,11 @@ static mq_status load(mq_census *census) {
     mq_ledger *ledger = &census->ledger;
     mq_buffer *entries = &ledger->schedule.entries;
     mq_position position;
-    mq_status status = read_ledger(census);
+    /* The look stops a client with the wrong list of servers before it has deleted anything. */
+    mq_status status =
+        census->aim == MQ_DELETE_JOBS ? mq_queue_look(ledger->queue, NULL, &position) : MQ_OK;
+    if (status == MQ_OK)
+        status = read_ledger(census);
     const bool is_lost = !ledger->schedule.exists && census->bounds.tickets.count > 0;
     if (status != MQ_OK || (entries->length == 0 && !is_lost && ledger->schedule.lost == 0))
         return status;

@@ -86,9 +86,7 @@ static bool is_turn_of_ledger(const mq_finder *finder) {
 /* Sweeps until a job has started or nothing is due. MQ_AGAIN if it has run out of time. */
 static mq_status take_from_ledger(mq_finder *finder, const mq_job_request *request) {
     const double deadline = mq_now() + SWEEP_TIME;
-    mq_sweep sweep = {.wanted = request->wanted,
-                      .stride = mq_max(request->wanted, STRIDE_LEAST),
-                      .ttl = request->ttl};
+    mq_sweep sweep = {.wanted = request->wanted, .stride = mq_max(request->wanted, STRIDE_LEAST)};
     mq_status status = MQ_OK;
     for (int sweeps = 1; status == MQ_OK && finder->batch.started == 0; sweeps++) {
         status = sweeps > SWEEPS_LEAST && mq_now() > deadline ? MQ_AGAIN : check_due(finder);

@@ -143,11 +143,15 @@ static mq_status start_again(mq_ledger *ledger) {
     mq_ledger_add_searches(ledger, &state.bounds, position);
 
     ledger->was_lost = state.bounds.tickets.count > 0;
-    /* Other workers may go on claiming for a moment, under receipts that only the lost ledger
-     * named. */
-    if (ledger->was_lost)
-        mq_ledger_add(ledger, mq_time_after(ledger->now.latest, MQ_RECEIPT_DUE), MQ_SEARCH,
-                      (mq_range){position.tail + 1, MQ_REACH}, 0);
+    if (!ledger->was_lost)
+        return MQ_OK;
+
+    /* Only the lost ledger knew of the tickets that workers had claimed and not started. */
+    mq_ledger_add(ledger, mq_time_after(ledger->now.latest, MQ_GRACE), MQ_ORPHANS,
+                  up_to(mq_bounds_without_margin(&state.bounds), position.tail), 0);
+    /* Other workers may go on claiming for a moment, under receipts that only it named. */
+    mq_ledger_add(ledger, mq_time_after(ledger->now.latest, MQ_RECEIPT_DUE), MQ_SEARCH,
+                  (mq_range){position.tail + 1, MQ_REACH}, 0);
     return MQ_OK;
 }
 

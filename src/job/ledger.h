@@ -5,7 +5,7 @@
 #ifndef MQ_LEDGER_H
 #define MQ_LEDGER_H
 
-#include "job/bounds.h"
+#include "store/bounds.h"
 #include "job/receipt.h"
 #include "queue/queue.h"
 #include "schedule/schedule.h"

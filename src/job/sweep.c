@@ -19,6 +19,9 @@ static const double RELEASE_POLL = 0.1;
  * would find the job finished and report it as lost. */
 static const double AFTER_THE_RETRY = 1;
 
+/* A job that a sweep has found is looked at again this soon, in case its finder never leased it. */
+static const double TIME_TO_LEASE = 2;
+
 /* Time for other jobs to make room on a full server. */
 static const double FULL_SERVER_POLL = 1;
 
@@ -167,8 +170,7 @@ static void judge(sweeper *self, const mq_entry *entry, const mq_probe *probe) {
                       slot, answers_for);
     } else if (mq_list_count(&sweep->found) < sweep->wanted) {
         mq_list_push(&sweep->found, probe->slot);
-        mq_ledger_add(ledger, mq_time_after(now, sweep->ttl + LEASE_LINGERS), MQ_CHECK, slot,
-                      answers_for);
+        mq_ledger_add(ledger, mq_time_after(now, TIME_TO_LEASE), MQ_CHECK, slot, answers_for);
         ledger->schedule.notes[MQ_TAIL_AT_TAKE] = mq_queue_position(ledger->queue).tail;
     } else {
         mq_ledger_add(ledger, entry->due, same_kind, slot, answers_for);

@@ -8,9 +8,9 @@
 #define MQ_SWEEP_SLOTS 2048
 
 typedef struct {
-    size_t wanted;   /* the most jobs to find */
-    size_t stride;   /* the most slots to look at */
-    double ttl;      /* of the leases that the caller will take */
+    size_t wanted; /* the most jobs to find */
+    size_t stride; /* the most slots to look at */
+
     mq_buffer found; /* a list of slots, filled by the sweep */
 } mq_sweep;
 

@@ -89,6 +89,10 @@ static mq_status renew(mq_cluster *cluster, entry *copy) {
     return wanted ? mq_lease_overwrite(cluster, &copy->lease, copy->lease.ttl) : MQ_NONE;
 }
 
+static uint64_t server_of(const entry *kept) {
+    return mq_cluster_server_fingerprint(kept->cluster, kept->lease.key.server);
+}
+
 /* Puts off the other leases on a server that does not answer, or each would cost a timeout while
  * those on healthy servers run out. */
 static void try_again_later(entry *failed, bool whole_server) {
@@ -97,8 +101,7 @@ static void try_again_later(entry *failed, bool whole_server) {
     failed->due = now + (pause < RETRY_PAUSE_MAX ? pause : RETRY_PAUSE_MAX);
     for (size_t i = 0; whole_server && i < entry_count(); i++) {
         entry *other = entry_at(i);
-        if (other->cluster == failed->cluster && other->due < now &&
-            other->lease.key.server == failed->lease.key.server)
+        if (other->due < now && server_of(other) == server_of(failed))
             other->due = now + PAUSE_MIN;
     }
 }

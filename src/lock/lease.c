@@ -127,10 +127,18 @@ static void own_again(mq_lease *lease) {
 
 /* Reading */
 
+static bool is_forerunner(const mq_lease *lease, const mq_item *item) {
+    mq_owner owner;
+    mq_lease_parse(item, &owner);
+    return owner.pid == (uint64_t)mq_pid() && owner.since < lease->since &&
+           strcmp(owner.host, host_name()) == 0;
+}
+
 static void note_holder(void *context, uint64_t tag, const mq_item *item) {
     mq_lease *lease = context;
     (void)tag;
-    lease->holder = mq_lease_token(item);
+    lease->holder =
+        lease->has_forerunner && is_forerunner(lease, item) ? lease->token : mq_lease_token(item);
     lease->cas = item->cas;
 }
 

@@ -25,6 +25,9 @@ typedef struct {
     double ours_until; /* by mq_now; the key does not expire before this */
     uint64_t kept_as;  /* the keeper's number for it, or 0 */
     bool disowned;
+    /* An earlier try of this process may still overwrite it with `set`. That lease counts as this
+     * one. */
+    bool has_forerunner;
 
     /* What the last read found. */
     uint64_t holder; /* the token, or 0 if there was no key */

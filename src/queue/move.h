@@ -9,10 +9,12 @@ typedef struct {
     uint64_t most;
     uint64_t moved;
     bool has_begun;
-    uint64_t last; /* the head at the beginning */
-    uint64_t step; /* how many messages the next step copies */
-    bool has_rivals;
-    mq_range copied; /* slots that are in the target, though their claim lost to a rival */
+    uint64_t last;   /* the head at the beginning */
+    uint64_t step;   /* how many messages the next step copies */
+    mq_range copied; /* the latest slots in a row whose messages are in the target */
+    double pause;    /* after the last claim that lost to another client; 0 if none has */
+    double pauses_until;
+    bool was_cut; /* the last step met a broken connection */
 } mq_move;
 
 /* Moves a batch to `target`, or drops it if that is NULL. MQ_OK when all is done. The first

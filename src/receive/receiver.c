@@ -258,17 +258,6 @@ mq_status mq_receiver_claim(mq_receiver *receiver, mq_range offer) {
     return MQ_OK;
 }
 
-mq_status mq_receiver_discard(mq_receiver *receiver, mq_range slots) {
-    receiver->is_alone = false;
-    const mq_status status = mq_tickets_claim_exactly(&receiver->tickets, slots);
-    if (status != MQ_OK)
-        return status;
-    mq_doubt_note_tickets(&receiver->doubt, slots);
-    mq_spent_add(&receiver->spent, &receiver->tickets.reader.window, slots);
-    tidy(receiver, false);
-    return mq_spent_trim(&receiver->spent);
-}
-
 /* The look that found no message may have shown that a lost claim has arrived. */
 static mq_status end_without_offer(mq_receiver *receiver, const mq_demand *demand,
                                    mq_status outcome) {

@@ -36,10 +36,6 @@ mq_status mq_receiver_resume(mq_receiver *receiver);
 mq_status mq_receiver_offer(mq_receiver *receiver, const mq_demand *demand, mq_range *offer);
 mq_status mq_receiver_claim(mq_receiver *receiver, mq_range offer);
 
-/* In place of a claim: takes exactly these offered slots, which are kept in the reader's window,
- * and removes their messages unread. MQ_CONFLICT if another client has claimed first. */
-mq_status mq_receiver_discard(mq_receiver *receiver, mq_range slots);
-
 static inline bool mq_receiver_is_ready(const mq_receiver *receiver) {
     const mq_hand *hand = &receiver->hand;
     return hand->slots.count > 0 && hand->standing == MQ_HAND_OURS && !hand->suspicion;

@@ -63,7 +63,7 @@ static bool may_claim_unseen(const mq_tickets *tickets, const mq_demand *demand)
     const mq_slot_state next = mq_window_state(&reader->window, reader->view->tail + 1);
     const bool met_no_hole =
         !tickets->offered_gap && tickets->holes.hole.since < tickets->claimed_at;
-    return !demand->must_look && (next == MQ_SLOT_KEPT || (next != MQ_SLOT_EMPTY && met_no_hole)) &&
+    return !demand->is_exact && (next == MQ_SLOT_KEPT || (next != MQ_SLOT_EMPTY && met_no_hole)) &&
            mq_view_backlog(reader->view) >= (demand->more ? 1 : count) &&
            !is_crowded(tickets, count) &&
            mq_reader_is_fresh(reader,
@@ -110,6 +110,7 @@ mq_status mq_tickets_offer(mq_tickets *tickets, const mq_demand *demand, mq_rang
     }
     note_tail(tickets, view->tail);
     tickets->offered_gap = false;
+    tickets->offered_exactly = demand->is_exact;
     if (mq_view_backlog(view) == 0)
         return idle(tickets, demand->wait);
     if (mq_window_state(&reader->window, view->tail + 1) == MQ_SLOT_EMPTY)
@@ -143,7 +144,8 @@ static mq_status note_claim(mq_tickets *tickets, mq_status status, mq_range won,
     return MQ_OK;
 }
 
-mq_status mq_tickets_claim_exactly(mq_tickets *tickets, mq_range slots) {
+/* Claims these very slots, or returns MQ_CONFLICT. */
+static mq_status claim_exactly(mq_tickets *tickets, mq_range slots) {
     const mq_view *view = tickets->reader.view;
     const double asked_at = mq_now();
     /* A long gap means a full server, where the new tail must not evict one more small message. */
@@ -158,8 +160,9 @@ mq_status mq_tickets_claim_exactly(mq_tickets *tickets, mq_range slots) {
 
 mq_status mq_tickets_claim(mq_tickets *tickets, mq_range offer, mq_range *won) {
     const mq_view *view = tickets->reader.view;
-    if (view->has_cas && (tickets->offered_gap || is_crowded(tickets, offer.count))) {
-        const mq_status status = mq_tickets_claim_exactly(tickets, offer);
+    if (view->has_cas &&
+        (tickets->offered_gap || tickets->offered_exactly || is_crowded(tickets, offer.count))) {
+        const mq_status status = claim_exactly(tickets, offer);
         *won = status == MQ_OK ? offer : (mq_range){0};
         if (status != MQ_FULL)
             return status;

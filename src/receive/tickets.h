@@ -25,13 +25,14 @@ typedef struct {
     uint64_t resets;
     uint64_t signposted; /* the tail that it last wrote on the signposts */
     bool offered_gap;
+    bool offered_exactly;
     double claimed_at;
 } mq_tickets;
 
 typedef struct {
     uint64_t wanted;
-    bool more;      /* ask the server for nothing that came after the last look */
-    bool must_look; /* make the offer from a look that is taken now */
+    bool more;     /* ask the server for nothing that came after the last look */
+    bool is_exact; /* offer from a look taken now, and claim those very slots if there is CAS */
     const mq_rider *rider;
     mq_wait *wait;
 } mq_demand;
@@ -46,9 +47,5 @@ mq_status mq_tickets_offer(mq_tickets *tickets, const mq_demand *demand, mq_rang
 /* Claims as many slots as were just offered. They may be later ones, if another client was faster.
  * MQ_CONFLICT asks for a new offer. Without a reply, the claim may or may not have been made. */
 mq_status mq_tickets_claim(mq_tickets *tickets, mq_range offer, mq_range *won);
-
-/* Claims these very slots, or returns MQ_CONFLICT. They must follow the tail of the last look, and
- * the server must have CAS. */
-mq_status mq_tickets_claim_exactly(mq_tickets *tickets, mq_range slots);
 
 #endif

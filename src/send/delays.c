@@ -168,21 +168,6 @@ static mq_status make_room(const mq_delays *delays, const mq_entry *entry, mq_it
     return status;
 }
 
-/* A sender's batch is short where each message costs a round trip, so a move sends several. */
-static mq_status send_for_a_while(move *self, size_t count) {
-    const double deadline = mq_now() + MOVE_TIME / 4;
-    size_t sent = 0;
-    mq_status status = MQ_OK;
-    do {
-        status = mq_sender_send(self->delays->sender, self->messages + sent, count - sent,
-                                self->stored + sent, &(mq_terms){0});
-        while (sent < count && self->stored[sent])
-            sent++;
-    } while (status == MQ_AGAIN && !memchr(self->stored + sent, true, count - sent) &&
-             mq_now() < deadline);
-    return status;
-}
-
 static mq_status send_bodies(move *self) {
     mq_sender *sender = self->delays->sender;
     size_t places[MQ_BATCH];
@@ -201,7 +186,8 @@ static mq_status send_bodies(move *self) {
     }
     if (count == 0)
         return MQ_OK;
-    mq_status status = send_for_a_while(self, count);
+    mq_status status = mq_sender_send_all(sender, self->messages, count, self->stored,
+                                          &(mq_terms){0}, mq_now() + MOVE_TIME / 4);
     if (status == MQ_FULL && !self->stored[0] && mq_view_look(sender->view, NULL) == MQ_OK &&
         mq_view_backlog(sender->view) == 0)
         status = make_room(self->delays, &self->entries[places[0]], self->messages[0]) == MQ_OK

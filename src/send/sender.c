@@ -4,6 +4,7 @@
 #include "send/mishaps.h"
 #include "store/protocol.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -149,6 +150,7 @@ static mq_status post(mq_sender *sender, const mq_terms *terms, bool pipelined, 
 
 mq_status mq_sender_send(mq_sender *sender, const mq_item *messages, size_t count, bool *stored,
                          const mq_terms *terms) {
+    assert(count > 0);
     bool pipelined = false;
     memset(stored, 0, count * sizeof *stored);
     mq_status status = plan(sender, messages, count, terms, &pipelined);
@@ -168,10 +170,29 @@ mq_status mq_sender_send(mq_sender *sender, const mq_item *messages, size_t coun
                    "cache error: storing the message takes longer than receivers wait for it");
 }
 
+static size_t run_of(const bool *stored, size_t count, bool value) {
+    size_t run = 0;
+    while (run < count && stored[run] == value)
+        run++;
+    return run;
+}
+
+mq_status mq_sender_send_all(mq_sender *sender, const mq_item *messages, size_t count, bool *stored,
+                             const mq_terms *terms, double until) {
+    memset(stored, 0, count * sizeof *stored);
+    for (size_t sent = 0; sent < count; sent = run_of(stored, count, true)) {
+        const size_t unsent = run_of(stored + sent, count - sent, false);
+        if (sent > 0 && sent + unsent == count && mq_now() > until)
+            return MQ_AGAIN;
+        const mq_status status =
+            mq_sender_send(sender, messages + sent, unsent, stored + sent, terms);
+        if (mq_failed(status))
+            return status;
+    }
+    return MQ_OK;
+}
+
 mq_status mq_sender_send_one(mq_sender *sender, const mq_item *message, const mq_terms *terms) {
-    bool stored = false;
-    mq_status status = MQ_AGAIN;
-    while (status == MQ_AGAIN)
-        status = mq_sender_send(sender, message, 1, &stored, terms);
-    return status;
+    bool stored[1];
+    return mq_sender_send_all(sender, message, 1, stored, terms, 0);
 }

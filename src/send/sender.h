@@ -32,6 +32,11 @@ void mq_sender_free(mq_sender *sender);
 mq_status mq_sender_send(mq_sender *sender, const mq_item *messages, size_t count, bool *stored,
                          const mq_terms *terms);
 
+/* Goes on until all are stored, or one fails. Once mq_now has passed `until`, it returns MQ_AGAIN
+ * as soon as those that are stored are the first ones. */
+mq_status mq_sender_send_all(mq_sender *sender, const mq_item *messages, size_t count, bool *stored,
+                             const mq_terms *terms, double until);
+
 /* Never returns MQ_AGAIN. */
 mq_status mq_sender_send_one(mq_sender *sender, const mq_item *message, const mq_terms *terms);
 

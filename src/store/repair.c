@@ -7,6 +7,7 @@
 #include "store/protocol.h"
 #include "store/signposts.h"
 #include "store/slots.h"
+#include "store/bounds.h"
 
 enum {
     /* Waiting for others takes 50 rounds. Many more mean that something undoes each repair. */
@@ -96,17 +97,19 @@ static void note_job(void *highest, uint64_t slot, const mq_item *item) {
     *(uint64_t *)highest = mq_max(*(uint64_t *)highest, slot);
 }
 
-/* Raises `passed` above the jobs that follow it. They stay in their slots though they are claimed.
- */
-static mq_status pass_jobs(const mq_keys *keys, uint64_t head, uint64_t *passed) {
+/* Raises `passed` above the jobs that follow it, and the messages that were taken from packs. Both
+ * stay stored though they are claimed. */
+static mq_status pass_claimed(const mq_keys *keys, uint64_t head, uint64_t *passed) {
     mq_status status = MQ_OK;
-    for (uint64_t slot = *passed + 1; status == MQ_OK && slot <= mq_min(head, *passed + GAP_MAX);) {
-        for (const uint64_t last = mq_min(head, slot + GAP_MAX); slot <= last; slot++) {
+    for (uint64_t after = *passed; status == MQ_OK && after < mq_min(head, *passed + GAP_MAX);
+         after += MQ_SEND_MAX) {
+        const mq_range slots = mq_range_between(after, mq_min(head, after + MQ_SEND_MAX));
+        for (uint64_t slot = slots.first; mq_range_has(slots, slot); slot++) {
             mq_key key;
             mq_keys_of_slot(&key, keys, MQ_KIND_ATTEMPTS, slot);
             mq_ask(keys->cluster, &key, note_job, passed, slot);
         }
-        status = mq_fetch(keys->cluster);
+        status = mq_slots_pass_taken(keys, slots, passed);
     }
     return status;
 }
@@ -119,12 +122,15 @@ static mq_status find_passed(const mq_repair *repair, uint64_t head, uint64_t *p
     const uint64_t recorded = mq_signposts_passed(&signposts);
     *passed = mq_max(recorded <= head ? recorded : 0,
                      repair->known_tail <= head ? repair->known_tail : 0);
-    return status == MQ_OK && *passed > 0 ? pass_jobs(repair->keys, head, passed) : status;
+    return status == MQ_OK && *passed > 0 ? pass_claimed(repair->keys, head, passed) : status;
 }
 
 /* Numbers that start at the time all have one length, so the keys of two queues cannot collide, and
- * they do not repeat after a flush. */
-static uint64_t first_number(const mq_repair *repair) {
+ * they do not repeat after a flush. But one search must be able to cover all unfinished jobs. So if
+ * there may be some, the old numbers go on, above any that can have been `used`. */
+static uint64_t first_number(const mq_repair *repair, mq_range jobs, uint64_t used) {
+    if (jobs.count > 0)
+        return mq_max(mq_max(mq_range_last(jobs), used) + GAP_MAX, repair->least_start);
     if (mq_keys_need_low_numbers(repair->keys))
         return 0;
     return mq_max(mq_wall_microseconds(), repair->least_start);
@@ -135,6 +141,8 @@ static mq_status create(const mq_repair *repair, const mq_counters *seen) {
     const mq_keys *keys = repair->keys;
     uint64_t passed = 0;
     mq_range survivors = {0};
+    mq_bounds jobs;
+    mq_bounds_ask(keys, &jobs);
     mq_status status = find_passed(repair, UINT64_MAX, &passed);
     if (status == MQ_OK && (passed > 0 || repair->known_head > 0))
         status = find_stored_above(keys, passed, repair->known_head, &survivors);
@@ -144,7 +152,9 @@ static mq_status create(const mq_repair *repair, const mq_counters *seen) {
     const bool is_new = survivors.count == 0;
     const uint32_t identity =
         is_new ? mq_counters_new_identity(keys->cluster) : repair->known_identity;
-    const uint64_t tail = is_new ? first_number(repair) : survivors.first - 1;
+    const uint64_t tail =
+        is_new ? first_number(repair, jobs.tickets, mq_max(passed, repair->known_head))
+               : survivors.first - 1;
     const uint64_t head = is_new ? tail : mq_max(mq_range_last(survivors), repair->known_head);
     status = set_counter(repair, &keys->tail, seen->tail, identity, tail);
     if (status == MQ_OK && is_new)

@@ -42,11 +42,9 @@ static void note_signpost(void *context, uint64_t server, const mq_item *item) {
 
 void mq_signposts_ask(const mq_keys *keys, mq_signposts *signposts) {
     *signposts = (mq_signposts){.keys = keys};
-    for (uint32_t server = 0; server < mq_cluster_server_count(keys->cluster); server++) {
-        mq_key key;
-        signpost_key(&key, keys, server);
-        mq_ask(keys->cluster, &key, note_signpost, signposts, server);
-    }
+    mq_key key;
+    signpost_key(&key, keys, 0);
+    mq_ask_everywhere(keys->cluster, &key, note_signpost, signposts);
 }
 
 bool mq_signposts_are_missing(const mq_signposts *signposts) {

@@ -42,6 +42,11 @@ static void ask_packs(const mq_keys *keys, mq_window *window, mq_range slots, ui
         ask_pack(keys, window, at);
 }
 
+static void ask_only_packs(const mq_keys *keys, mq_window *window, mq_range slots) {
+    mq_window_open(window, slots, MQ_SLOT_EMPTY);
+    ask_packs(keys, window, slots, MQ_PACK_MIN, MQ_PACK_MAX);
+}
+
 void mq_slots_ask(const mq_keys *keys, mq_window *window, mq_range slots) {
     mq_window_open(window, slots, MQ_SLOT_EMPTY);
     ask_plain(keys, window, slots);
@@ -108,6 +113,22 @@ mq_status mq_slots_find(const mq_keys *keys, mq_range slots, mq_range *stored) {
     *stored = mq_window_next_piece(&window, &slots).slots;
     for (mq_piece piece; (piece = mq_window_next_piece(&window, &slots)).slots.count > 0;)
         *stored = mq_range_between(stored->first - 1, mq_range_last(piece.slots));
+    mq_window_release(&window);
+    return status;
+}
+
+mq_status mq_slots_pass_taken(const mq_keys *keys, mq_range slots, uint64_t *highest) {
+    mq_window window = {0};
+    ask_only_packs(keys, &window, slots);
+    mq_status status = mq_slots_arrived(keys, &window, mq_fetch(keys->cluster));
+    for (mq_piece piece;
+         status == MQ_OK && (piece = mq_window_next_piece(&window, &slots)).slots.count > 0;) {
+        mq_taken taken;
+        status = mq_taken_read(keys, piece.pack, &taken);
+        for (uint64_t slot = piece.slots.first; mq_range_has(piece.slots, slot); slot++)
+            if (mq_taken_has(&taken, slot))
+                *highest = mq_max(*highest, slot);
+    }
     mq_window_release(&window);
     return status;
 }
@@ -207,6 +228,7 @@ static mq_status unpack_piece(const mq_keys *keys, const mq_window *window, mq_p
     mq_window copies = {0};
     mq_range rest = piece.slots;
     mq_status added = MQ_OK;
+    const uint64_t session = mq_cluster_session(keys->cluster);
     mq_status status = rest.count > 1 ? add_copies(keys, window, rest, &copies) : MQ_OK;
     while (status == MQ_OK && rest.count > 0) {
         const uint64_t arrived = mq_window_run(&copies, rest, MQ_SLOT_KEPT);
@@ -217,6 +239,8 @@ static mq_status unpack_piece(const mq_keys *keys, const mq_window *window, mq_p
             status = mq_slots_remove(keys, piece);
     }
     mq_window_release(&copies);
+    if (status == MQ_OK)
+        status = mq_cluster_confirm(keys->cluster, session);
     return status == MQ_OK ? added : status;
 }
 
@@ -235,8 +259,7 @@ mq_status mq_slots_find_and_unpack(const mq_keys *keys, mq_range slots) {
     mq_window window = {0};
     mq_status status = MQ_OK;
     while (status == MQ_OK && slots.count > 0) {
-        mq_window_open(&window, slots, MQ_SLOT_EMPTY);
-        ask_packs(keys, &window, slots, MQ_PACK_MIN, MQ_PACK_MAX);
+        ask_only_packs(keys, &window, slots);
         status = fetch_untaken(keys, &window, slots);
         uint64_t read = 1;
         while (read < slots.count &&

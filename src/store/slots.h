@@ -27,6 +27,10 @@ mq_status mq_slots_read(const mq_keys *keys, mq_window *window, mq_range slots);
 /* From the first to the last of at most MQ_SEND_MAX slots that is stored; empty if none is. */
 mq_status mq_slots_find(const mq_keys *keys, mq_range slots, mq_range *stored);
 
+/* Raises `highest` to the last of at most MQ_SEND_MAX slots that has been removed from a pack which
+ * is still stored. It begins with a fetch, which also brings what else has been asked for. */
+mq_status mq_slots_pass_taken(const mq_keys *keys, mq_range slots, uint64_t *highest);
+
 /* How many of `slots`, from the first on, are empty. It leaves what follows them in the window. */
 mq_status mq_slots_count_empty(const mq_keys *keys, mq_window *window, mq_range slots,
                                uint64_t *count);

@@ -17,15 +17,24 @@ static const double RECENT_ON_ONE_SERVER = 30;
 
 /* The queues that this thread has looked at lately, whichever object it used. */
 enum { REMEMBERED_QUEUES = 64 };
-static _Thread_local struct {
+typedef struct {
     uint64_t fingerprint;
-    double looked_at;
-} remembered[REMEMBERED_QUEUES];
+    double list_checked_at;
+    uint64_t head;
+} memory;
+static _Thread_local memory memories[REMEMBERED_QUEUES];
 
 static void remember(const mq_view *view) {
     const uint64_t fingerprint = mq_keys_fingerprint(view->keys);
-    remembered[fingerprint % REMEMBERED_QUEUES].fingerprint = fingerprint;
-    remembered[fingerprint % REMEMBERED_QUEUES].looked_at = view->list_checked_at;
+    memories[fingerprint % REMEMBERED_QUEUES] =
+        (memory){fingerprint, view->list_checked_at, view->head};
+}
+
+/* Zeroed if the thread has none of this queue. */
+static memory recall(const mq_view *view) {
+    const uint64_t fingerprint = mq_keys_fingerprint(view->keys);
+    const memory *found = &memories[fingerprint % REMEMBERED_QUEUES];
+    return found->fingerprint == fingerprint ? *found : (memory){0};
 }
 
 bool mq_view_is_recent(const mq_view *view) {
@@ -34,9 +43,8 @@ bool mq_view_is_recent(const mq_view *view) {
         return mq_now() - view->list_checked_at <
                (on_one_server ? RECENT_ON_ONE_SERVER : LIST_CHECK_PERIOD);
     }
-    const uint64_t fingerprint = mq_keys_fingerprint(view->keys);
-    return remembered[fingerprint % REMEMBERED_QUEUES].fingerprint == fingerprint &&
-           mq_now() - remembered[fingerprint % REMEMBERED_QUEUES].looked_at < LIST_CHECK_PERIOD;
+    const double checked_at = recall(view).list_checked_at;
+    return checked_at > 0 && mq_now() - checked_at < LIST_CHECK_PERIOD;
 }
 
 static void adopt(mq_view *view, const mq_counters *seen, double asked_at) {
@@ -68,6 +76,34 @@ static void note_list_checked(mq_view *view, const mq_signposts *signposts) {
     }
 }
 
+/* MQ_OK if the queue is on this client's list of servers, and else as for mq_handover. */
+static mq_status check_list(mq_view *view, mq_repair *repair, const mq_signposts *signposts,
+                            const mq_counters *seen, bool to_send) {
+    if (!signposts->other_list && !mq_signposts_show_replacement(signposts))
+        return MQ_OK;
+    view->list_checked_at = 0;
+    remember(view);
+
+    /* Examining the other list reads thousands of keys, which is too much for every poll. */
+    if (!to_send && view->left_alone_at > 0 && mq_now() - view->left_alone_at < LIST_CHECK_PERIOD)
+        return MQ_NONE;
+
+    /* A client that is writing the signposts may be between two servers. */
+    if (mq_signposts_show_replacement(signposts) && !repair->has_awaited_signposts) {
+        repair->has_awaited_signposts = true;
+        mq_sleep(MQ_GRACE / 2);
+        return MQ_AGAIN;
+    }
+    const mq_status status = mq_handover(repair, signposts, seen, to_send);
+    view->left_alone_at = status == MQ_NONE ? mq_now() : 0;
+    return status;
+}
+
+static bool is_unexpected(const mq_view *view, const mq_counters *seen) {
+    return !seen->head.exists || !seen->tail.exists || seen->tail.value < view->tail ||
+           mq_counters_identity(seen) != view->identity;
+}
+
 /* One read and, if it shows the need, one step of repair: then MQ_AGAIN. */
 static mq_status look_once(mq_view *view, const mq_rider *rider, mq_repair *repair, bool to_send) {
     const double asked_at = mq_now();
@@ -75,26 +111,22 @@ static mq_status look_once(mq_view *view, const mq_rider *rider, mq_repair *repa
                              asked_at - view->list_checked_at > LIST_CHECK_PERIOD;
     mq_signposts signposts = {0};
     mq_counters seen;
+    bool is_handing_over = false;
     mq_rider_ask(rider);
-    if (checks_list)
+    if (checks_list) {
         mq_signposts_ask(view->keys, &signposts);
-    const mq_status status = mq_counters_fetch(view->keys, &seen);
+        mq_handover_ask_busy(view->keys, &is_handing_over);
+    }
+    mq_status status = mq_counters_fetch(view->keys, &seen);
+    if (status == MQ_OK && is_handing_over)
+        status = mq_handover_await(repair);
+    if (status == MQ_OK)
+        status = check_list(view, repair, &signposts, &seen, to_send);
     if (status != MQ_OK)
         return status;
-    /* A client that is writing the signposts may be between two servers. */
-    if (mq_signposts_show_replacement(&signposts) && !repair->has_awaited_signposts) {
-        repair->has_awaited_signposts = true;
-        mq_sleep(MQ_GRACE / 2);
-        return MQ_AGAIN;
-    }
-    if (signposts.other_list || mq_signposts_show_replacement(&signposts)) {
-        view->list_checked_at = 0;
-        remember(view);
-        return mq_handover(repair, &signposts, &seen, to_send);
-    }
 
     /* The signposts tell whether a client with another list did this, and where the tail was. */
-    if (!checks_list && (!seen.head.exists || !seen.tail.exists || seen.tail.value < view->tail)) {
+    if (!checks_list && is_unexpected(view, &seen)) {
         view->list_checked_at = 0;
         return MQ_AGAIN;
     }
@@ -144,8 +176,13 @@ mq_status mq_view_look_to_send(mq_view *view, const mq_rider *rider) {
 mq_status mq_view_note_sent(mq_view *view, mq_range tickets) {
     if (tickets.first == 1)
         return look(view, NULL, true, mq_range_last(tickets));
-    if (view->looked_at > 0 && tickets.first - view->head > MQ_TAKEOVER_JUMP / 2)
-        return look(view, NULL, true, 0);
+    const uint64_t known_head = view->looked_at > 0 ? view->head : recall(view).head;
+    if (tickets.first - known_head > MQ_TAKEOVER_JUMP / 2) {
+        const mq_status status = look(view, NULL, true, 0);
+        const bool are_waiting =
+            mq_range_has(mq_range_between(view->tail, view->head), tickets.first);
+        return status == MQ_OK && !are_waiting ? MQ_CONFLICT : status;
+    }
     view->head = mq_range_last(tickets);
     view->had_backlog = true;
     return MQ_OK;
@@ -165,6 +202,9 @@ bool mq_view_may_be_outdated(const mq_view *view) {
 }
 
 void mq_view_forget(mq_view *view) {
-    *view = (mq_view){.keys = view->keys, .report = view->report, .resets = view->resets + 1};
+    *view = (mq_view){.keys = view->keys,
+                      .report = view->report,
+                      .resets = view->resets + 1,
+                      .left_alone_at = view->left_alone_at};
     remember(view);
 }

@@ -35,6 +35,7 @@ typedef struct {
     uint32_t identity;
     bool had_backlog;
     double list_checked_at; /* when the signposts were last read */
+    double left_alone_at;   /* when the queue was last found empty under another list */
 } mq_view;
 
 /* Reads the counters, and creates or repairs them if need be. Afterwards tail <= head. `rider` may
@@ -50,7 +51,7 @@ bool mq_view_is_recent(const mq_view *view);
 
 /* Notes tickets that this process has just drawn from the head. It looks if they are so far from
  * the known head that the queue may have been created anew. MQ_CONFLICT if they are worth nothing,
- * as that head stood in for a lost one. */
+ * as that head stood in for a lost one or has been replaced. */
 mq_status mq_view_note_sent(mq_view *view, mq_range tickets);
 
 /* Notes tickets from the tail, drawn by a request that this process made at `asked_at`. */

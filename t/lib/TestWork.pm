@@ -57,7 +57,7 @@ sub run_program {
 # A worker that fails to stop fails the test, instead of hanging it.
 sub check_cases {
     local $SIG{ALRM} = sub {
-        kill '-KILL', map { $_->[2]{pid} } @cases;
+        kill 'KILL', map { -$_->[2]{pid} } @cases;
     };
     alarm 90;
     Test::More::is_deeply( reap( $_->[2] ), $_->[1], $_->[0] ) for @cases;

@@ -1,4 +1,4 @@
-#include "job/bounds.h"
+#include "store/bounds.h"
 
 #include "base/decimal.h"
 #include "client/fetch.h"
@@ -38,6 +38,21 @@ void mq_bounds_ask(const mq_keys *keys, mq_bounds *bounds) {
         copy_key(&key, keys, copy);
         mq_ask(keys->cluster, &key, note_copy, bounds, 0);
     }
+}
+
+void mq_bounds_ask_everywhere(const mq_keys *keys, mq_bounds *bounds) {
+    *bounds = (mq_bounds){0};
+    for (uint32_t copy = 0; copy < copy_count(keys); copy++) {
+        mq_key key;
+        copy_key(&key, keys, copy);
+        mq_ask_everywhere(keys->cluster, &key, note_copy, bounds);
+    }
+}
+
+mq_range mq_bounds_without_margin(const mq_bounds *bounds) {
+    mq_range tickets = bounds->tickets;
+    mq_range_shift(&tickets, tickets.first > 1 ? MARGIN : 0);
+    return tickets;
 }
 
 mq_status mq_bounds_update(const mq_keys *keys, const mq_bounds *bounds, mq_range needed) {
