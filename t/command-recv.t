@@ -34,8 +34,10 @@ subtest 'prints' => sub {
         'at most 4';
     is memqueue(qw(recv q -0))->[1], "a\nb\0\0", 'the rest, with NULs';
 
-    $mq->send( [ 7, -30, 300, 0, 1.5, -0.25, 1e-7, 3_000_000_000, -3_000_000_000 ] );
-    is memqueue(qw(recv q))->[1], "[7,-30,300,0,1.5,-0.25,1e-07,3000000000,-3000000000]\n",
+    # An old Storable turns larger integers into strings.
+    my $integer = $] >= 5.020 ? -300 : -30;
+    $mq->send( [ 7, $integer, 0, 1.5, -0.25, 1e-7, 3_000_000_000, -3_000_000_000 ] );
+    is memqueue(qw(recv q))->[1], "[7,$integer,0,1.5,-0.25,1e-07,3000000000,-3000000000]\n",
         'numbers as numbers';
     $mq->send( [qw(7 007 1.50 1e3 +1.5 Inf 123456789012345678901234567890)] );
     is memqueue(qw(recv q))->[1],

@@ -293,7 +293,7 @@ my %slow = (
             $proxy->lose_request('^delete[ ]MQ:pack');
             my @jobs = $mq->reserve_many(20);
             $mq->done_many(@jobs);
-            return [ ( map { $_->body } @jobs ), @{ finish_all( $mq, 0 ) } ];
+            return [ map { $_->body } @jobs, $mq->reserve_many( 20, wait => 4 ) ];
         }
     ],
     'a lease that lands after its worker has taken it again' => [
@@ -316,7 +316,9 @@ my %slow = (
             my $proxy = TestProxy->new($server);
             my ($mq) = queues();
             $mq->send('due');
-            $mq->reserve->retry;
+            my $job = $mq->reserve( ttl => 600 );
+            $mq->reserve( wait => 4 );    # by which time its receipt has been read
+            $job->retry;
             $proxy->lose_reply_to('^cas[ ]MQ:sweep');
             return [ another( $mq, $proxy )->reserve( wait => 20, ttl => 600 )->body ];
         }
