@@ -416,7 +416,8 @@ Each message is stored there before it is removed here. So a move that is killed
 none, but may leave up to 128 on both sides. At a refusal it dies.
 
 Stop this queue's receivers first. A message that one of them takes just as it is being copied
-arrives twice. The mover then warns, and slows down to make that rare.
+arrives twice. The mover then warns, and slows down to make that rare. On a server without CAS, a
+kill at such a moment can lose a few.
 
 =head2 clear
 

@@ -56,7 +56,8 @@ subtest 'failures' => sub {
         'the last attempt';
     like outcome( $mq, sub { $_[0]->fail("\x{263a}") } ), qr/failed:[ ]\x{263a}/x,
         'wide characters';
-    is_deeply [ map { $_->{body} } $mq->failures(5) ], [ ( { n => 20 } ) x 3 ], 'all are kept';
+    like outcome( $mq, sub { $_[0]->fail("a\0b") } ), qr/failed:[ ]a\0b/x, 'a NUL';
+    is_deeply [ map { $_->{body} } $mq->failures(5) ], [ ( { n => 20 } ) x 4 ], 'all are kept';
 
     my $code = sub { 1 };
     like outcome( $mq, sub { $_[0]->done($code) } ), qr/result[ ]cannot[ ]be[ ]encoded/x,
@@ -64,7 +65,7 @@ subtest 'failures' => sub {
     my $noise = pack 'N*', map { rand 2**32 } 1 .. 300_000;
     like outcome( $mq, sub { $_[0]->done($noise) } ), qr/result[ ]could[ ]not[ ]be[ ]stored/x,
         'or is too large';
-    is_deeply [ @{ $mq->stats }{qw(reserved failed)} ], [ 0, 3 ], 'leaves its job done';
+    is_deeply [ @{ $mq->stats }{qw(reserved failed)} ], [ 0, 4 ], 'leaves its job done';
 };
 
 subtest 'a result that nobody waits for is not even encoded' => sub {

@@ -75,8 +75,11 @@ subtest 'input that would become the wrong messages' => sub {
     }
     for my $encoding (qw(UTF-16LE UTF-16BE)) {
         fails feed( encode( $encoding, $_ ), qw(send q) ), "the input is $encoding"
-            for "one\r\ntwo\r\n", 'one', "\x{434}\x{430}\n\x{43d}\x{435}\x{442}\n";
+            for "one\r\ntwo\r\n", 'one', "\x{434}\x{430}\n\x{43d}\x{435}\x{442}\n",
+            "\x{4e0a}\x{6d77}\r\n";
     }
+    fails feed( encode( $_, "one\ntwo\n" ), qw(send q) ), "the input is $_"
+        for qw(UTF-32LE UTF-32BE);
     fails feed( $_, qw(send q) ), q{CR alone; convert it first, with tr '\r' '\n'}
         for "one\rtwo\r", "one\rtwo", "line\r" x 100_000;
     is $mq->length, 0, 'is not sent';

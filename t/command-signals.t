@@ -67,6 +67,22 @@ subtest 'so does one that ends by itself' => sub {
     $memqueue->finish;
 };
 
+subtest 'how memqueue itself ends' => sub {
+    my ($interrupted) = locked(@POLITE);
+    $interrupted->signal('INT');
+    waitpid $interrupted->pid, 0;
+    is $?, SIGINT, 'by INT if its command did, which stops a script';
+
+    my ($reloaded) = locked( 'sh', '-c',
+        'trap "echo reloaded" HUP; echo running; until read x; do :; done; (sleep 1; echo later) &'
+    );
+    $reloaded->signal('HUP');
+    $reloaded->line;
+    $reloaded->type("go\n");
+    is_deeply $reloaded->finish, [ 0, "later\n", q{} ],
+        'after all of a command that has handled HUP';
+};
+
 subtest 'a command ends before the next holder starts' => sub {
     my %ends = (
         'memqueue is killed'  => sub { $_[0]->signal('KILL') },

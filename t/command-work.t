@@ -3,6 +3,7 @@ use 5.014;
 use strict;
 use warnings;
 
+use File::Temp ();
 use lib 't/lib';
 use MemQueue;
 use POSIX qw(SIGKILL SIGTERM);
@@ -56,7 +57,11 @@ subtest 'a command that cannot be meant' => sub {
         for q{}, '--', 'true', 'cp -v a b', 'ls --help';
     is memqueue( 'work', $name, qw(-- no-such-program) )->[0], 127, 'is missing';
     is memqueue( 'work', $name, qw(-- ./README.md) )->[0],     126, 'or cannot be run';
-    is $mq->reserve->attempts, 1, 'and costs no attempt';
+    my $script = File::Temp->new;
+    print {$script} "#!/bin/sh\r\ntrue\r\n";
+    close $script and chmod oct 700, "$script" or die "script: $!\n";
+    is memqueue( 'work', $name, '--', "$script" )->[0], 127, 'or has no interpreter';
+    is $mq->reserve( wait => 10 )->attempts,            1,   'and costs no attempt';
 };
 
 subtest 'several queues' => sub {

@@ -41,6 +41,7 @@ package Hooked {
     sub STORABLE_freeze { return q{} }
     sub STORABLE_thaw   { $ON_THAW->(); return }
 }
+sub Void::TO_JSON { return }
 my $hooked = bless {}, 'Hooked';
 
 my %receivers = (
@@ -78,6 +79,8 @@ subtest 'JSON' => sub {
     is_deeply [ $server->item('json'), $cell->get ], [ '[1,2]', 0, [ 1, 2 ] ], 'a cell';
     like death_of( sub { $mq->send($hooked) } ), qr/encountered[ ]object.*\Q${\ __FILE__}\E/sx,
         'an object is refused';
+    like death_of( sub { $mq->send( bless {}, 'Void' ) } ), qr/stands[ ]for[ ]undef/x,
+        'also one that becomes null';
     my $infinity = 9**9**9;
     like death_of( sub { $mq->send( { 'a\\' => $_ } ) } ), qr/infinite[ ]or[ ]NaN/x, "so is $_"
         for $infinity, -$infinity, $infinity / $infinity;

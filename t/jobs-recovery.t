@@ -263,6 +263,19 @@ my %slow = (
             return $ran;
         }
     ],
+    'the same, long after a reserve, beside receivers that delete nothing' => [
+        [],
+        sub {
+            my ($mq) = queues();
+            $mq->send_many( 0 .. 2000 );
+            $mq->reserve->done;
+            $server->ask("incr $mq->{tail} 2000");
+            $server->ask("delete MQ:sweep:$mq->{name}");
+            my $ran;
+            warnings_of sub { $ran = finish_all( another($mq), 0 ) };
+            return $ran;
+        }
+    ],
     'both counters and the ledger lost twice, with an old job open' => [
         [1],
         sub {

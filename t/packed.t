@@ -122,6 +122,19 @@ subtest 'a lost tail' => sub {
     };
 };
 
+subtest 'counters that are lost with many packs in a row' => sub {
+    for my $counters ( ['tail'], ['head'], [qw(head tail)] ) {
+        my $own = listable_server();
+        my $mq  = MemQueue->new( 'q', $own->address, { packed => 1 } );
+        $mq->send_many( 1 .. 12 * 1024 );
+        my @packs = sort grep { /\AMQ:pack:/x } lasting_keys($own);
+        $own->ask("delete $_") for @packs[ 1 .. 10 ], @{$mq}{ @{$counters} };
+        my @got;
+        warnings_of sub { @got = MemQueue->new( 'q', $own->address )->recv_many(1e6) };
+        is scalar @got, 2 * 1024, "@{$counters}: the other packs are found";
+    }
+};
+
 subtest 'a full server' => sub {
     my $full = TestServer->new(qw(-m 4 -M));
     my $mq   = MemQueue->new( name(), $full->address, { packed => 1 } );

@@ -124,6 +124,35 @@ subtest 'a message that is sent during a takeover' => sub {
     is $mq->recv, 'in time', 'and is not lost';
 };
 
+subtest 'a takeover that stalls for longer than its turn' => sub {
+    my $proxy = TestProxy->new( $servers[1] );
+    my $name  = drained( $proxy->address, $one );
+    my $open  = sub { MemQueue->new( $name, $proxy->address, { select_timeout => 60 } ) };
+    $proxy->delay( 8, '^(?:cas|delete)[ ]MQ:servers' );
+    my $slow = spawn sub { $open->()->send('slow') };
+    eventually sub { $proxy->fired };
+    $open->()->send('meanwhile');
+    reap $slow;
+    is_deeply [ sort @{ drain( $open->() ) } ], [qw(meanwhile slow)], q{undoes no other client's};
+};
+
+subtest 'a client with a shorter list that only looks' => sub {
+    my $proxy = TestProxy->new( $servers[0] );
+    my ( $name, $mq );
+    until ( $mq && 2 == grep { defined $servers[0]->item($_) } @{$mq}{qw(head tail)} ) {
+        $mq = MemQueue->new( $name = name(), [ $one, $two ] );
+    }
+    $mq->send('passing');
+    $proxy->delay( 1.5, 'MQ:bounds.*MQ:bounds' );
+    my $monitor =
+        spawn sub { MemQueue->new( $name, $proxy->address, { select_timeout => 60 } ); 1 };
+    eventually sub { $proxy->fired };
+    $mq->recv;
+    my $head = $servers[0]->item( $mq->{head} );
+    reap $monitor;
+    is $servers[0]->item( $mq->{head} ), $head, 'leaves a queue alone that has just been drained';
+};
+
 subtest 'one old job, or delayed messages' => sub {
     my $mq = MemQueue->new( my $name = name(), $one );
     $mq->send_many( 0 .. 20_000 );

@@ -15,7 +15,13 @@ my %children = (
     system => sub { system @suicide },
     pipe   => sub { open my $pipe, '-|', @suicide or die "open: $!\n"; close $pipe },
     exec   => sub { waitpid fork || exec(@suicide), 0 },
-    fork   => sub { waitpid fork || POSIX::_exit( kill 'TERM', $$ ), 0 },
+    'exec, after a mask is restored' => sub {
+        POSIX::sigprocmask( POSIX::SIG_BLOCK, POSIX::SigSet->new, my $mask = POSIX::SigSet->new );
+        waitpid fork
+            || POSIX::sigprocmask( POSIX::SIG_SETMASK, $mask ) && exec( $^X, '-e', 'kill 15, $$' ),
+            0;
+    },
+    fork => sub { waitpid fork || POSIX::_exit( kill 'TERM', $$ ), 0 },
 );
 for my $how ( sort keys %children ) {
     case "TERM ends a child from $how", [ SIGTERM, SIGTERM ], sub {

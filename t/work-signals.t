@@ -81,6 +81,30 @@ case 'a signal that the program ignores or blocks is left so', [ 2, 'IGNORE', 1,
     return ( $runs, $SIG{TERM}, is_blocked(SIGINT), is_blocked(SIGTERM) );
 };
 
+case 'TERM is still held back after the job has had a handler of its own', [1], sub {
+    my ($mq) = @_;
+    my $perform = sub {
+        {
+            local $SIG{TERM} = sub { }
+        }
+        my $target = $$;
+        my $child  = spawn sub { sleep 0.1; kill 'TERM', $target };
+        system 'true' until waitpid $child->{pid}, POSIX::WNOHANG;
+    };
+    return $mq->work( $perform, max_idle => 0 );
+};
+
+case 'or has unblocked it', [ 1, 1 ], sub {
+    my ($mq) = @_;
+    my @blocked;
+    my $perform = sub {
+        push @blocked, is_blocked(SIGTERM);
+        sigprocmask( POSIX::SIG_UNBLOCK, POSIX::SigSet->new(SIGTERM) );
+    };
+    $mq->work( $perform, max_idle => 0 );
+    return @blocked;
+};
+
 case 'other signals reach the job', [qw(USR1 ALRM)], sub {
     my ($mq) = @_;
     local @SIG{qw(ALRM USR1)} = ( sub { die "$_[0]\n" } ) x 2;

@@ -92,6 +92,21 @@ case 'a timeout in system leaves signals working', [ 'timed out after 0.2 s', 'C
     return ( $outcome, sort keys %handled );
     };
 
+case q{a timeout cancels the job's own alarm}, [ 'timed out after 0.2 s', 0 ], sub {
+    my ($mq) = @_;
+    return ( outcome( $mq, sub { alarm 100; sleep 60 }, timeout => 0.2 ), alarm 0 );
+};
+
+case 'it also ends a work inside the job', [ 'timed out after 1 s', 2 ], sub {
+    my ( $mq, $name ) = @_;
+    my $inner = queue("inner$name");
+    $inner->send_many( 1 .. 3 );
+    my $perform = sub {
+        $inner->work( sub { sleep 60 } );
+    };
+    return ( outcome( $mq, $perform, timeout => 1 ), $inner->length );
+};
+
 case 'each job has its own time, and waiting for one uses none', [ 2, 0 ], sub {
     my ($mq) = @_;
     return ( $mq->work( sub { sleep 1.2 }, timeout => 2, max_idle => 2.2 ), $mq->stats->{failed} );

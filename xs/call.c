@@ -35,15 +35,14 @@ static void note_answer(void *context, uint64_t outcome, const mq_item *value) {
     *(answer *)context = (answer){(mq_call_outcome)outcome, sv_2mortal(mqx_raw(aTHX_ value))};
 }
 
-static void fail(pTHX_ mqx_queue *self, const pending_call *call, const char *what, const char *why)
+static void fail(pTHX_ mqx_queue *self, const pending_call *call, const char *what, SV *why)
     __attribute__noreturn__;
 
 /* The reason may be longer than the text that `error` keeps. */
-static void fail(pTHX_ mqx_queue *self, const pending_call *call, const char *what,
-                 const char *why) {
+static void fail(pTHX_ mqx_queue *self, const pending_call *call, const char *what, SV *why) {
     const mq_label label = mq_keys_label(mq_queue_keys(call->queue));
-    SV *text =
-        sv_2mortal(newSVpvf("%s: job %" UVuf " %s%s", label.text, (UV)call->slot, what, why));
+    SV *text = sv_2mortal(newSVpvf("%s: job %" UVuf " %s", label.text, (UV)call->slot, what));
+    sv_catsv(text, why);
     mqx_note(&self->handle, mq_fail(self->handle.cluster, MQ_ERROR, "%s", SvPVX(text)));
     sv_utf8_decode(text);
     mqx_croak(aTHX_ "%" SVf, SVfARG(text));
@@ -53,13 +52,15 @@ static SV *result_of(pTHX_ mqx_queue *self, const pending_call *call, answer giv
     if (given.outcome == MQ_CALL_EMPTY)
         return &PL_sv_undef;
     if (given.outcome == MQ_CALL_FAILED)
-        fail(aTHX_ self, call, "failed: ", SvPV_nolen(given.raw));
+        fail(aTHX_ self, call, "failed: ", given.raw);
     if (given.outcome != MQ_CALL_RETURNED)
-        fail(aTHX_ self, call, "may still run, but the server has lost the key for its result", "");
+        fail(aTHX_ self, call, "may still run, but the server has lost the key for its result",
+             &PL_sv_no);
     const mq_item item = mqx_stored(aTHX_ given.raw);
     const mqx_decoded decoded = mqx_decode(aTHX_ & self->handle.codec, &item);
     if (!decoded.message)
-        fail(aTHX_ self, call, "is done, but its result cannot be decoded: ", decoded.reason);
+        fail(aTHX_ self, call,
+             "is done, but its result cannot be decoded: ", sv_2mortal(newSVpv(decoded.reason, 0)));
     return decoded.message;
 }
 
@@ -84,7 +85,7 @@ SV *mqx_call_job(pTHX_ mqx_queue *self, SV *message, double seconds) {
               mq_call_poll(mq_queue_keys(call->queue), call->slot, &wait, note_answer, &given));
     if (!mqx_check(aTHX_ & self->handle, status))
         fail(aTHX_ self, call, "timed out: the wait for its result ran out, and it may still run",
-             "");
+             &PL_sv_no);
     SV *result = result_of(aTHX_ self, call, given);
     LEAVE;
     return result;

@@ -17,6 +17,8 @@ static void close_signals(pTHX_ void *before) {
 static OP *run_with_signals_open(pTHX) {
     mq_signal_settings before;
     dSAVE_ERRNO;
+    if (PL_op->op_type == OP_EXEC)
+        mq_signals_before_exec();
     const bool opened = mq_signals_open(&before);
     RESTORE_ERRNO;
     ENTER;

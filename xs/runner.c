@@ -6,6 +6,8 @@
 #include "runner/signals.h"
 #include "runner/watch.h"
 
+#include <sys/time.h>
+
 /* Where each interpreter keeps the signal hook that ours has replaced. */
 #define USUAL_HOOK "MemQueue::usual_signal_hook"
 
@@ -135,9 +137,18 @@ double mqx_runner_timeout(const mqx_runner *runner) {
     return runner->timeout;
 }
 
+static bool is_inside_interrupted_job(const mqx_runner *runner) {
+    for (const mqx_runner *outer = runner->outer; outer && outer->pid == runner->pid;
+         outer = outer->outer)
+        if (outer->interruption)
+            return true;
+    return false;
+}
+
 /* A signal handler may have forked. */
 bool mqx_runner_is_stopping(const mqx_runner *runner) {
-    return runner->pid != mq_pid() || (runner->watch.heeds_signals && mq_signals_collect() > 0);
+    return runner->pid != mq_pid() || is_inside_interrupted_job(runner) ||
+           (runner->watch.heeds_signals && mq_signals_collect() > 0);
 }
 
 /* Calling */
@@ -156,13 +167,25 @@ static void end_child(pTHX_ bool has_died) {
     my_failure_exit();
 }
 
+static bool has_alarm(void) {
+    struct itimerval timer;
+    return getitimer(ITIMER_REAL, &timer) != 0 || timer.it_value.tv_sec > 0 ||
+           timer.it_value.tv_usec > 0;
+}
+
 mqx_outcome mqx_runner_call(pTHX_ mqx_runner *runner, SV *code, SV *job) {
+    /* A job that is cut short cannot cancel its alarm, which would then end the worker. */
+    const bool cancels_alarm = runner->holds_signals && runner->timeout < INFINITY && !has_alarm();
     runner->calling_statement = PL_curcop;
     mq_watch_begin_job(&runner->watch, mq_now() + runner->timeout);
     SV *result = mqx_try(aTHX_ code, sv_mortalcopy(job), NULL);
     if (runner->pid != mq_pid())
         end_child(aTHX_ result == NULL);
     const mq_interruption cause = mq_watch_end_job(&runner->watch);
+    if (runner->holds_signals)
+        mq_signals_block_again();
+    if (runner->interruption && cancels_alarm)
+        alarm(0);
 
     /* An interrupted job has failed even if it caught that. But one that ended by itself just as
      * the second signal came has not been stopped. */

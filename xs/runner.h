@@ -24,7 +24,8 @@ mqx_runner *mqx_runner_current(pTHX);
 
 double mqx_runner_timeout(const mqx_runner *runner);
 
-/* Whether TERM or INT has come, or this is not the process that began the runner. */
+/* Whether TERM or INT has come, the job that began the runner has been interrupted, or this is not
+ * the process that began it. */
 bool mqx_runner_is_stopping(const mqx_runner *runner);
 
 /* Calls `code` with `job` in scalar context. A child that the sub has forked does not return from

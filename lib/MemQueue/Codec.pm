@@ -39,6 +39,7 @@ sub _json {
 sub to_json {
     my ($message) = @_;
     my $text = _json()->encode($message);
+    MemQueue::Report::fail('the message stands for undef in JSON') if $text eq 'null';
     if ( $text =~ /\xed[\xa0-\xbf] | \xf4[\x90-\xbf] | [\xf5-\xff]/x ) {
         MemQueue::Report::fail('JSON cannot hold a surrogate, or a character beyond Unicode');
     }

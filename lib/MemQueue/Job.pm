@@ -125,7 +125,8 @@ A worker dies or is cut off in the instant of claiming. This affects the message
 
 =item *
 
-The server loses its list of unfinished jobs. This affects those taken since the oldest such job.
+The server loses its list of unfinished jobs. This affects those taken since the oldest job that it
+last knew of. If that would repeat hundreds, only jobs that had been started are run.
 
 =back
 

@@ -218,8 +218,12 @@ Perl without threads.
 
 The longest that one attempt may take. Without it, a job that hangs is kept for ever. Past it, the
 sub dies at Perl's next safe point, and the attempt fails even if the sub catches that. The lease is
-no longer renewed, so a job that is stuck in C code goes to another worker. The job's child
-processes are not stopped.
+no longer renewed, so a job that is stuck in C code goes to another worker. An C<alarm> that the job
+has set is cancelled.
+
+The job's child processes are not stopped, and a pipe to one may stay open. If the job was stuck
+writing to that pipe, later jobs hang when they start a process. For jobs that drive other programs,
+C<memqueue work> with B<--timeout> is safer, as it stops them all.
 
 =item retry_delay
 
@@ -268,6 +272,10 @@ A handler that the sub sets for TERM or INT does not run during the job.
 
 =item *
 
+A C<work> inside the job ends on the first signal too.
+
+=item *
+
 To interrupt a job, C<work> sends URG to its own thread. A handler for URG sees that.
 
 =item *
@@ -280,7 +288,8 @@ C<work> in a thread other than the main one leaves TERM and INT alone, and does 
 
 The sub may use C<fork>, C<system>, C<exec>, backticks and piped C<open>. Those children get signals
 in the usual way. A child that C code starts with C<posix_spawn>, C<system> or C<popen> inherits
-TERM and INT as blocked.
+TERM and INT as blocked. So does one that restores a signal mask from before its C<fork>, until it
+calls C<exec>.
 
 A forked child never becomes a worker, and its end says nothing about the job. If it returns from
 the sub, it exits with status 0. If it dies, it prints the error and exits as C<die> would.

@@ -11,6 +11,10 @@ enum { FORMAT = 2, FORMAT_OF_1_00 = 1 };
  * that receivers have taken since must not be run. */
 static const double NOT_EVICTED_YET = 60;
 
+/* Four times the largest claim, so that no single worker explains a sample that is mostly stored.
+ */
+enum { SAMPLE_LENGTH = 4 * MQ_BATCH };
+
 /* Checks for neighbouring slots become one entry if their times are this close, in microseconds. */
 enum { CLOSE_ENOUGH = 200000 };
 
@@ -57,7 +61,7 @@ static bool upgrade(mq_schedule *schedule, mq_text text) {
 void mq_ledger_init(mq_ledger *ledger, mq_queue *queue) {
     mq_key key;
     *ledger = (mq_ledger){.queue = queue, .keys = mq_queue_keys(queue)};
-    mq_keys_of_queue(&key, ledger->keys, "sweep");
+    mq_keys_of_queue(&key, ledger->keys, MQ_KIND_LEDGER);
     mq_schedule_init(&ledger->schedule, ledger->keys->cluster, &key, FORMAT);
     ledger->schedule.upgrade = upgrade;
 }
@@ -133,6 +137,22 @@ static void ask_bounds(void *context) {
     mq_bounds_ask(state->ledger->keys, &state->bounds);
 }
 
+/* Only a lost ledger knew of the tickets that workers had claimed and not started. They look just
+ * like what 2009 receivers have taken, but are few. So both ends of the slots are sampled first. */
+static mq_status add_unstarted(mq_ledger *ledger, mq_range slots) {
+    const uint64_t length = mq_min(slots.count, SAMPLE_LENGTH);
+    const mq_range samples[] = {{slots.first, length},
+                                {slots.first + slots.count - length, length}};
+    for (size_t i = 0; i < sizeof samples / sizeof *samples; i++) {
+        uint64_t orphans = 0;
+        const mq_status status = mq_queue_count_orphans(ledger->queue, samples[i], &orphans);
+        if (status != MQ_OK || orphans > MQ_BATCH)
+            return status;
+    }
+    mq_ledger_add(ledger, mq_time_after(ledger->now.latest, MQ_GRACE), MQ_ORPHANS, slots, 0);
+    return MQ_OK;
+}
+
 static mq_status start_again(mq_ledger *ledger) {
     restart state = {.ledger = ledger};
     mq_position position;
@@ -146,13 +166,10 @@ static mq_status start_again(mq_ledger *ledger) {
     if (!ledger->was_lost)
         return MQ_OK;
 
-    /* Only the lost ledger knew of the tickets that workers had claimed and not started. */
-    mq_ledger_add(ledger, mq_time_after(ledger->now.latest, MQ_GRACE), MQ_ORPHANS,
-                  up_to(mq_bounds_without_margin(&state.bounds), position.tail), 0);
     /* Other workers may go on claiming for a moment, under receipts that only it named. */
     mq_ledger_add(ledger, mq_time_after(ledger->now.latest, MQ_RECEIPT_DUE), MQ_SEARCH,
                   (mq_range){position.tail + 1, MQ_REACH}, 0);
-    return MQ_OK;
+    return add_unstarted(ledger, up_to(mq_bounds_without_margin(&state.bounds), position.tail));
 }
 
 typedef struct {

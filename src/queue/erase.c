@@ -2,7 +2,6 @@
 
 #include "client/fetch.h"
 #include "store/protocol.h"
-#include "store/signposts.h"
 #include "store/slots.h"
 #include "receive/solo.h"
 
@@ -27,14 +26,21 @@ static mq_status erase_slots(mq_erasure *erasure, const mq_keys *keys) {
     return status;
 }
 
+/* An earlier list of servers may have had the key on any of them. */
+static void erase_everywhere(mq_cluster *cluster, mq_key key) {
+    for (key.server = 0; key.server < mq_cluster_server_count(cluster); key.server++)
+        mq_cluster_delete_quietly(cluster, &key);
+}
+
 static void erase_keys(const mq_keys *keys) {
-    static const char *const kinds[] = {MQ_KIND_SKIPPED, MQ_KIND_SOLO};
+    static const char *const kinds[] = {MQ_KIND_SKIPPED, MQ_KIND_SOLO, MQ_KIND_SIGNPOST};
+    erase_everywhere(keys->cluster, keys->head);
+    erase_everywhere(keys->cluster, keys->tail);
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
         mq_key key;
         mq_keys_of_queue(&key, keys, kinds[i]);
-        mq_cluster_delete_quietly(keys->cluster, &key);
+        erase_everywhere(keys->cluster, key);
     }
-    mq_signposts_clear(keys);
 }
 
 mq_status mq_erase_step(mq_erasure *erasure, mq_view *view) {

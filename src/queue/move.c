@@ -38,10 +38,11 @@ static mq_status copy(const mover *self, const mq_window *window, mq_range *slot
         slots->count++;
 
     mq_range *copied = &self->move->copied;
-    self->move->step = mq_min(2 * self->move->step, STEP_MAX);
-    if (slots->count > 0)
+    if (slots->count > 0) {
         *copied =
             slots->first == mq_range_last(*copied) + 1 ? mq_range_cover(*copied, *slots) : *slots;
+        self->move->step = mq_min(2 * self->move->step, STEP_MAX);
+    }
 
     mq_cluster *from = self->source->view->keys->cluster;
     mq_cluster *to = self->target->view->keys->cluster;

@@ -273,6 +273,13 @@ mq_status mq_queue_unpack(mq_queue *queue, mq_range slots) {
     return mq_slots_find_and_unpack(&queue->keys, slots);
 }
 
+mq_status mq_queue_count_orphans(mq_queue *queue, mq_range slots, uint64_t *count) {
+    mq_orphan_count found;
+    const mq_status status = mq_orphans_count(&queue->keys, &slots, slots.count, &found);
+    *count = found.messages;
+    return status;
+}
+
 /* Looking and tidying */
 
 /* MQ_AGAIN if it has brought in delayed messages, as more may be due. */

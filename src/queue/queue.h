@@ -115,6 +115,9 @@ mq_status mq_queue_await(mq_queue *queue, mq_range *tickets);
 /* Turns the packed messages among up to MQ_BATCH claimed slots into plain ones. */
 mq_status mq_queue_unpack(mq_queue *queue, mq_range slots);
 
+/* Counts the plain messages that are stored in claimed slots, and have no job's lease or record. */
+mq_status mq_queue_count_orphans(mq_queue *queue, mq_range slots, uint64_t *count);
+
 /* Counts messages that the server has lost, and warns of them. */
 void mq_queue_count_skipped(mq_queue *queue, uint64_t count);
 

@@ -22,6 +22,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 /* The mutex guards all of these. */
 static bool holding;
+static bool was_held_by_parent;
 static sigset_t held;
 static struct sigaction programs_action[KINDS];
 static unsigned owed[KINDS]; /* collected, and not passed on yet */
@@ -127,6 +128,17 @@ bool mq_signals_pass_on(void) {
 
 /* Holding */
 
+/* Also needed again after the program has set a handler, as `local $SIG{TERM}` does twice. */
+static void catch_held(void) {
+    struct sigaction ours = {.sa_handler = catch_signal, .sa_flags = SA_RESTART};
+    sigemptyset(&ours.sa_mask);
+    for (size_t kind = 0; kind < KINDS; kind++) {
+        programs_action[kind] = action_for(kind);
+        if (sigismember(&held, NUMBERS[kind]) && programs_action[kind].sa_handler != SIG_IGN)
+            sigaction(NUMBERS[kind], &ours, NULL);
+    }
+}
+
 static void stop_holding(void) {
     for (size_t kind = 0; kind < KINDS; kind++) {
         const struct sigaction action = action_for(kind);
@@ -151,6 +163,7 @@ static void after_fork_in_child(void) {
     if (holding) {
         stop_holding();
         pthread_sigmask(SIG_UNBLOCK, &held, NULL);
+        was_held_by_parent = true;
     }
     opened = false;
     for (size_t kind = 0; kind < KINDS; kind++)
@@ -163,19 +176,16 @@ static void watch_for_forks(void) {
 }
 
 static void start_holding(void) {
-    struct sigaction ours = {.sa_handler = catch_signal, .sa_flags = SA_RESTART};
     sigset_t blocked;
-    sigemptyset(&ours.sa_mask);
     sigemptyset(&held);
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);
     for (size_t kind = 0; kind < KINDS; kind++) {
         atomic_store(&caught[kind], false);
-        programs_action[kind] = action_for(kind);
-        if (programs_action[kind].sa_handler == SIG_IGN || sigismember(&blocked, NUMBERS[kind]))
-            continue;
-        sigaction(NUMBERS[kind], &ours, NULL);
-        sigaddset(&held, NUMBERS[kind]);
+        if (action_for(kind).sa_handler != SIG_IGN && !sigismember(&blocked, NUMBERS[kind]))
+            sigaddset(&held, NUMBERS[kind]);
     }
+    catch_held();
+    was_held_by_parent = false;
     pthread_sigmask(SIG_BLOCK, &held, NULL);
     holding = true;
     total = 0;
@@ -190,6 +200,17 @@ bool mq_signals_hold(void) {
         start_holding();
     pthread_mutex_unlock(&mutex);
     return first;
+}
+
+void mq_signals_block_again(void) {
+    pthread_sigmask(SIG_BLOCK, &held, NULL);
+}
+
+void mq_signals_before_exec(void) {
+    pthread_mutex_lock(&mutex);
+    if (was_held_by_parent)
+        pthread_sigmask(SIG_UNBLOCK, &held, NULL);
+    pthread_mutex_unlock(&mutex);
 }
 
 void mq_signals_let_go(void) {
@@ -207,6 +228,7 @@ bool mq_signals_open(mq_signal_settings *before) {
     const bool opens = holding && !opened;
     if (opens) {
         collect();
+        catch_held();
         opened = true;
         sigaction(SIGINT, NULL, &before->on_int);
         sigaction(SIGQUIT, NULL, &before->on_quit);

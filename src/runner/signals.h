@@ -14,6 +14,13 @@
 bool mq_signals_hold(void);
 void mq_signals_let_go(void);
 
+/* For the holder, after code that may have unblocked them. */
+void mq_signals_block_again(void);
+
+/* A child that restores the mask which it saved before its fork blocks them unawares. This keeps
+ * that from the program that it starts. */
+void mq_signals_before_exec(void);
+
 /* How many have come since they were held. From the second on, one that the program does not handle
  * ends the process here, as it would have without us. */
 unsigned mq_signals_collect(void);

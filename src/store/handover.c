@@ -5,22 +5,14 @@
 #include "store/pack.h"
 #include "store/protocol.h"
 #include "store/bounds.h"
-#include "base/decimal.h"
+#include "store/turn.h"
 
 /* How far above the recorded tail to look for waiting messages. Receivers record it several times
  * within this distance. */
 enum { SEARCH_LENGTH = 8192 };
 
-#define KIND_TURN "handover"
-
 /* A queue that changes under so many tries at a takeover is in use, even if each saw it empty. */
 enum { ROUNDS_MAX = 16 };
-
-/* A handover takes a few round trips. After so many seconds, its client is taken for dead. */
-enum { TURN_LONGEST = 5 };
-
-/* About as long as a handover takes on a local network. */
-static const double TURN_PAUSE = 0.02;
 
 /* Examining */
 
@@ -54,6 +46,7 @@ typedef struct {
     uint32_t head_server;
     uint64_t floor; /* the slots up to here are the other list's */
     bool is_in_use;
+    bool keeps_counters; /* they are whole, and show messages */
 } holding;
 
 /* A server that a list has dropped keeps its old counters, which are of another identity. */
@@ -127,118 +120,102 @@ static mq_status examine_both(const mq_signposts *signposts, holding *ours, hold
                                                                           : status;
 }
 
-/* The turn: a key on every server, so that it keeps out the clients of any list that shares one. */
+/* Taking over. A client can stall for longer than its turn lasts. So it deletes nothing but the
+ * very items that it has seen, and creates the counters by `add`. */
 
-static void end_turn(const mq_keys *keys, uint32_t servers) {
+typedef struct {
     mq_key key;
-    mq_keys_of_queue(&key, keys, KIND_TURN);
-    for (key.server = 0; key.server < servers; key.server++)
-        mq_cluster_delete_quietly(keys->cluster, &key);
-    mq_cluster_flush(keys->cluster);
+    uint64_t cas;
+} relic;
+
+/* MQ_CONFLICT if the item has changed, and MQ_NONE if it is gone. */
+static mq_status delete_unchanged(mq_cluster *cluster, const relic *seen) {
+    const mq_item expired = {.bytes = "", .expiry = MQ_EXPIRED, .cas = seen->cas};
+    return seen->cas ? mq_cluster_write_padded(cluster, MQ_CAS, &seen->key, &expired, 0)
+                     : mq_cluster_delete(cluster, &seen->key);
 }
 
-/* Counts the `servers` on which it has got the turn, which it has if the result is MQ_OK. Only
- * reading the key tells, as an `add` can lose to itself. */
-static mq_status take_turn(const mq_keys *keys, uint32_t *servers) {
-    const uint64_t token = mq_cluster_random(keys->cluster);
-    char digits[MQ_DIGITS_MAX];
-    mq_item item = mq_decimal_item(digits, token);
-    item.expiry = TURN_LONGEST;
+typedef struct {
     mq_key key;
-    mq_keys_of_queue(&key, keys, KIND_TURN);
-    for (*servers = 0; *servers < mq_cluster_server_count(keys->cluster); ++*servers) {
-        key.server = *servers;
-        mq_status status = mq_cluster_write_padded(keys->cluster, MQ_ADD, &key, &item, MQ_PADDING);
-        if (status == MQ_CONFLICT) {
-            mq_counter holder;
-            mq_counter_ask(keys->cluster, &key, &holder);
-            status = mq_fetch(keys->cluster);
-            if (status == MQ_OK && holder.value != token)
-                return MQ_CONFLICT;
-        }
-        if (status != MQ_OK)
-            return status;
-    }
-    return MQ_OK;
+    mq_buffer *relics;
+} relic_search;
+
+/* A visitor may be called twice for a key, which then is gone at its second delete. */
+static void note_relic(void *context, uint64_t server, const mq_item *item) {
+    const relic_search *search = context;
+    relic found = {search->key, item->cas};
+    found.key.server = (uint32_t)server;
+    mq_buffer_append(search->relics, &found, sizeof found);
 }
 
-void mq_handover_ask_busy(const mq_keys *keys, bool *is_busy) {
-    mq_key key;
-    mq_keys_of_queue(&key, keys, KIND_TURN);
-    *is_busy = false;
-    mq_ask_everywhere(keys->cluster, &key, mq_note_existence, is_busy);
-}
+/* Lists the keys that are in the way of a new start. MQ_CONFLICT if another client has taken the
+ * queue over since it was examined. */
+static mq_status find_relics(const mq_keys *keys, const holding *ours, const holding *theirs,
+                             mq_buffer *relics) {
+    enum { HEAD, TAIL, LEDGER, SIGNPOST, KINDS };
+    relic_search searches[KINDS] = {
+        {keys->head, relics}, {keys->tail, relics}, {.relics = relics}, {.relics = relics}};
+    mq_keys_of_queue(&searches[LEDGER].key, keys, MQ_KIND_LEDGER);
+    mq_keys_of_queue(&searches[SIGNPOST].key, keys, MQ_KIND_SIGNPOST);
+    for (size_t kind = ours->keeps_counters ? SIGNPOST : HEAD; kind < KINDS; kind++)
+        if (kind != LEDGER || !ours->is_in_use)
+            mq_ask_everywhere(keys->cluster, &searches[kind].key, note_relic, &searches[kind]);
 
-/* The key expires by itself, but not on every kind of server. */
-mq_status mq_handover_await(mq_repair *repair) {
-    mq_cluster *cluster = repair->keys->cluster;
-    if (repair->handover_seen_at == 0)
-        repair->handover_seen_at = mq_now();
-    if (mq_now() - repair->handover_seen_at > TURN_LONGEST) {
-        end_turn(repair->keys, mq_cluster_server_count(cluster));
-        return MQ_OK;
-    }
-    mq_sleep(mq_cluster_jitter(cluster, TURN_PAUSE));
-    return MQ_AGAIN;
-}
-
-/* Taking over */
-
-/* Deletes the other list's head. MQ_CONFLICT if a client has sent, or taken the queue over, since
- * it was examined. */
-static mq_status retire(const mq_keys *keys, const holding *theirs) {
     mq_signposts now;
     mq_signposts_ask(keys, &now);
     const mq_status status = mq_fetch(keys->cluster);
-    if (status == MQ_OK &&
-        (!now.foreign.exists || now.foreign.identity != theirs->signpost.identity))
-        return MQ_CONFLICT;
-    if (status != MQ_OK || theirs->counters.head.cas == 0)
-        return status;
+    if (status != MQ_OK || relics->incomplete)
+        return status == MQ_OK ? mq_fail_memory(keys->cluster) : status;
+    return now.foreign.exists && now.foreign.identity == theirs->signpost.identity ? MQ_OK
+                                                                                   : MQ_CONFLICT;
+}
 
-    mq_key head = keys->head;
-    head.server = theirs->head_server;
-    const mq_item expired = {.bytes = "", .expiry = MQ_EXPIRED, .cas = theirs->counters.head.cas};
-    const mq_status deleted = mq_cluster_write_padded(keys->cluster, MQ_CAS, &head, &expired, 0);
-    return deleted == MQ_NONE ? MQ_CONFLICT : deleted;
+/* Their head goes first, and only as it was examined. So a message sent since then stops this. */
+static mq_status clear(const mq_keys *keys, const holding *ours, const holding *theirs) {
+    mq_buffer relics = {0};
+    mq_status status = find_relics(keys, ours, theirs, &relics);
+    if (status == MQ_OK && theirs->counters.head.exists) {
+        relic head = {keys->head, theirs->counters.head.cas};
+        head.key.server = theirs->head_server;
+        status = delete_unchanged(keys->cluster, &head);
+    }
+    for (size_t at = 0; at < relics.length && status == MQ_OK; at += sizeof(relic)) {
+        status = delete_unchanged(keys->cluster, (const relic *)(relics.bytes + at));
+        status = status == MQ_NONE ? MQ_OK : status;
+    }
+    mq_buffer_free(&relics);
+    return status;
 }
 
 /* Without counters, a repair finds the messages above the signposts, or else starts anew. */
-static mq_status set_up(mq_repair *repair, const holding *ours, bool keeps_counters) {
+static mq_status set_up(mq_repair *repair, const holding *ours, const holding *theirs) {
     const mq_keys *keys = repair->keys;
     const uint64_t session = mq_cluster_session(keys->cluster);
-    if (!keeps_counters)
-        mq_signposts_clear(keys);
+    const uint64_t reached = mq_max(theirs->counters.head.value, theirs->signpost.passed);
+    *repair =
+        (mq_repair){.keys = keys,
+                    .report = repair->report,
+                    .least_start = mq_max(mq_wall_microseconds(), reached) + MQ_TAKEOVER_JUMP};
     if (ours->is_in_use)
-        mq_signposts_write(keys, MQ_SET, ours->signpost.identity, ours->signpost.passed);
+        mq_signposts_write(keys, MQ_ADD, ours->signpost.identity, ours->signpost.passed);
     else
         mq_bounds_delete(keys);
-    mq_status status = mq_cluster_confirm(keys->cluster, session);
-    if (status == MQ_OK && !keeps_counters)
-        status = mq_repair_step(repair, &(mq_counters){0});
+    const mq_status status =
+        ours->keeps_counters ? MQ_OK : mq_repair_step(repair, &(mq_counters){0});
     return mq_failed(status) ? status : mq_cluster_confirm(keys->cluster, session);
 }
 
-static mq_status take_over(mq_repair *repair, const holding *ours, const holding *theirs,
-                           bool keeps_counters) {
+/* Whether it has lost to another client, or a connection has broken, the next look tells. */
+static mq_status take_over(mq_repair *repair, const holding *ours, const holding *theirs) {
     const mq_keys *keys = repair->keys;
     uint32_t servers = 0;
-    mq_status status = take_turn(keys, &servers);
+    mq_status status = mq_turn_take(keys, &servers);
     if (status == MQ_OK)
-        status = retire(keys, theirs);
-    if (status == MQ_OK) {
-        const uint64_t reached = mq_max(theirs->counters.head.value, theirs->signpost.passed);
-        *repair =
-            (mq_repair){.keys = keys,
-                        .report = repair->report,
-                        .known_identity = ours->signpost.identity,
-                        .least_start = mq_max(mq_wall_microseconds(), reached) + MQ_TAKEOVER_JUMP};
-        status = set_up(repair, ours, keeps_counters);
-    }
-    end_turn(keys, servers);
-    if (status == MQ_CONFLICT)
-        mq_sleep(mq_cluster_jitter(keys->cluster, TURN_PAUSE));
-    return mq_failed(status) ? status : MQ_AGAIN;
+        status = clear(keys, ours, theirs);
+    if (status == MQ_OK)
+        status = set_up(repair, ours, theirs);
+    mq_turn_end(keys, servers);
+    return mq_failed(status) && status != MQ_CUT ? status : MQ_AGAIN;
 }
 
 mq_status mq_handover(mq_repair *repair, const mq_signposts *signposts, const mq_counters *seen,
@@ -255,12 +232,12 @@ mq_status mq_handover(mq_repair *repair, const mq_signposts *signposts, const mq
                        "servers in the same order, and change the list only while it is empty",
                        mq_keys_label(keys).text);
 
-    const bool has_backlog = seen->tail.exists && seen->head.value > seen->tail.value &&
-                             seen->head.flags == seen->tail.flags;
-    if (has_backlog)
-        ours = (holding){{true, seen->head.flags, seen->tail.value}, .is_in_use = true};
+    if (seen->tail.exists && seen->head.value > seen->tail.value &&
+        seen->head.flags == seen->tail.flags && !belongs_to(&theirs, &seen->head))
+        ours = (holding){
+            {true, seen->head.flags, seen->tail.value}, .is_in_use = true, .keeps_counters = true};
     const bool has_tried = repair->least_start > 0;
     if (!(to_send || ours.is_in_use) || mq_cluster_is_readonly(keys->cluster) || has_tried)
         return MQ_NONE;
-    return take_over(repair, &ours, &theirs, has_backlog);
+    return take_over(repair, &ours, &theirs);
 }

@@ -9,12 +9,6 @@
 #include "store/repair.h"
 #include "store/signposts.h"
 
-/* Has the next fetch say whether another client is in the middle of a handover. */
-void mq_handover_ask_busy(const mq_keys *keys, bool *is_busy);
-
-/* Waits a little for that client, and returns MQ_AGAIN; or MQ_OK once it is taken for dead. */
-mq_status mq_handover_await(mq_repair *repair);
-
 /* For signposts of another list, and the counters that were read with them. MQ_ERROR if the queue
  * is in use there, and MQ_NONE if it is empty and may stay there. MQ_AGAIN asks for another look,
  * which as a rule finds the queue taken over. */

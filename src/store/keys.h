@@ -5,13 +5,16 @@
 #include "base/range.h"
 #include "client/key.h"
 
-/* Kinds of key that other layers write and this one must know of. */
+/* Kinds of key that several modules must know of. */
 #define MQ_KIND_LEASE "job"
 #define MQ_KIND_ATTEMPTS "attempts"
 #define MQ_KIND_RESULT "result"
 #define MQ_KIND_REASON "reason"
 
 #define MQ_KIND_PACK "pack"
+#define MQ_KIND_DELAYED "delayed"
+#define MQ_KIND_LEDGER "sweep"
+#define MQ_KIND_SIGNPOST "servers"
 
 /* Without the namespace. A message's key is `slots` followed by its number. */
 typedef struct {

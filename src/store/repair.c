@@ -12,8 +12,11 @@
 enum {
     /* Waiting for others takes 50 rounds. Many more mean that something undoes each repair. */
     ROUNDS_MAX = 200,
-    /* So many empty slots in a row end a search. Holes among waiting messages are far shorter. */
-    GAP_MAX = 4096,
+    /* So many empty slots in a row end a search. A server that restarts takes its packs with it,
+     * and hardly ever had 32 full ones in a row. */
+    GAP_MAX = 32 * MQ_PACK_MAX,
+    /* The signposts lag behind the tail by less than this. */
+    SIGNPOST_LAG = 4096,
     /* Eviction leaves a longer gap at the front. These bound the search across it to about a
      * second: up to a head that this process saw, and for a head that it never saw. */
     KNOWN_GAP_MAX = 1 << 20,
@@ -80,9 +83,9 @@ static mq_status find_stored_above(const mq_keys *keys, uint64_t after, uint64_t
     *found = (mq_range){after + 1, 0};
     at_least = mq_min(at_least, after + KNOWN_GAP_MAX);
     for (uint64_t next = after + 1; next <= mq_max(mq_range_last(*found), at_least) + GAP_MAX;
-         next += MQ_BATCH) {
+         next += MQ_SEND_MAX) {
         mq_range stored;
-        const mq_status status = mq_slots_find(keys, (mq_range){next, MQ_BATCH}, &stored);
+        const mq_status status = mq_slots_find(keys, (mq_range){next, MQ_SEND_MAX}, &stored);
         if (status != MQ_OK)
             return status;
         if (stored.count > 0)
@@ -101,7 +104,7 @@ static void note_job(void *highest, uint64_t slot, const mq_item *item) {
  * stay stored though they are claimed. */
 static mq_status pass_claimed(const mq_keys *keys, uint64_t head, uint64_t *passed) {
     mq_status status = MQ_OK;
-    for (uint64_t after = *passed; status == MQ_OK && after < mq_min(head, *passed + GAP_MAX);
+    for (uint64_t after = *passed; status == MQ_OK && after < mq_min(head, *passed + SIGNPOST_LAG);
          after += MQ_SEND_MAX) {
         const mq_range slots = mq_range_between(after, mq_min(head, after + MQ_SEND_MAX));
         for (uint64_t slot = slots.first; mq_range_has(slots, slot); slot++) {
@@ -114,12 +117,13 @@ static mq_status pass_claimed(const mq_keys *keys, uint64_t head, uint64_t *pass
     return status;
 }
 
-/* The highest slot that is known to have been claimed, if the head is at most `head`. */
-static mq_status find_passed(const mq_repair *repair, uint64_t head, uint64_t *passed) {
-    mq_signposts signposts;
-    mq_signposts_ask(repair->keys, &signposts);
+/* Reads the signposts, and finds the highest slot that is known to have been claimed, if the head
+ * is at most `head`. */
+static mq_status find_passed(const mq_repair *repair, mq_signposts *signposts, uint64_t head,
+                             uint64_t *passed) {
+    mq_signposts_ask(repair->keys, signposts);
     const mq_status status = mq_fetch(repair->keys->cluster);
-    const uint64_t recorded = mq_signposts_passed(&signposts);
+    const uint64_t recorded = mq_signposts_furthest(signposts).passed;
     *passed = mq_max(recorded <= head ? recorded : 0,
                      repair->known_tail <= head ? repair->known_tail : 0);
     return status == MQ_OK && *passed > 0 ? pass_claimed(repair->keys, head, passed) : status;
@@ -141,17 +145,19 @@ static mq_status create(const mq_repair *repair, const mq_counters *seen) {
     const mq_keys *keys = repair->keys;
     uint64_t passed = 0;
     mq_range survivors = {0};
+    mq_signposts signposts;
     mq_bounds jobs;
     mq_bounds_ask(keys, &jobs);
-    mq_status status = find_passed(repair, UINT64_MAX, &passed);
+    mq_status status = find_passed(repair, &signposts, UINT64_MAX, &passed);
     if (status == MQ_OK && (passed > 0 || repair->known_head > 0))
         status = find_stored_above(keys, passed, repair->known_head, &survivors);
     if (status != MQ_OK)
         return status;
 
     const bool is_new = survivors.count == 0;
-    const uint32_t identity =
-        is_new ? mq_counters_new_identity(keys->cluster) : repair->known_identity;
+    const uint32_t old_identity =
+        signposts.found > 0 ? mq_signposts_furthest(&signposts).identity : repair->known_identity;
+    const uint32_t identity = is_new ? mq_counters_new_identity(keys->cluster) : old_identity;
     const uint64_t tail =
         is_new ? first_number(repair, jobs.tickets, mq_max(passed, repair->known_head))
                : survivors.first - 1;
@@ -179,9 +185,9 @@ static mq_status rebuild_head(const mq_repair *repair, const mq_counters *seen) 
 static mq_status rebuild_tail(const mq_repair *repair, const mq_counters *seen) {
     uint64_t passed = 0;
     uint64_t tail = seen->head.value;
-    mq_status status = find_passed(repair, tail, &passed);
+    mq_status status = find_passed(repair, &(mq_signposts){0}, tail, &passed);
     for (uint64_t top = tail; status == MQ_OK && top > passed && tail - top < GAP_MAX;) {
-        const uint64_t bottom = top - mq_min(top - passed, MQ_BATCH);
+        const uint64_t bottom = top - mq_min(top - passed, MQ_SEND_MAX);
         mq_range stored;
         status = mq_slots_find(repair->keys, mq_range_between(bottom, top), &stored);
         if (stored.count > 0)

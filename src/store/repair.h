@@ -21,7 +21,7 @@ typedef struct {
     double loss_seen_at;
     bool backed_off;
     bool has_awaited_signposts;
-    double handover_seen_at;
+    double turn_seen_at;
 } mq_repair;
 
 /* The 2009 module adds a missing counter as 0, which hides the loss. This marks such a counter as a

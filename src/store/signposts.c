@@ -6,7 +6,7 @@
 #include "store/slots.h"
 
 static void signpost_key(mq_key *key, const mq_keys *keys, uint32_t server) {
-    mq_keys_of_queue(key, keys, "servers");
+    mq_keys_of_queue(key, keys, MQ_KIND_SIGNPOST);
     key->server = server;
 }
 
@@ -51,8 +51,10 @@ bool mq_signposts_are_missing(const mq_signposts *signposts) {
     return signposts->found < mq_cluster_server_count(signposts->keys->cluster);
 }
 
-uint64_t mq_signposts_passed(const mq_signposts *signposts) {
-    return mq_max(signposts->own.passed, signposts->foreign.passed);
+mq_signpost mq_signposts_furthest(const mq_signposts *signposts) {
+    return signposts->foreign.passed > signposts->own.passed || !signposts->own.exists
+               ? signposts->foreign
+               : signposts->own;
 }
 
 bool mq_signposts_show_replacement(const mq_signposts *signposts) {
@@ -69,16 +71,5 @@ void mq_signposts_write(const mq_keys *keys, mq_verb verb, uint32_t identity, ui
         mq_key key;
         signpost_key(&key, keys, server);
         mq_cluster_write_quietly(keys->cluster, verb, &key, &item);
-    }
-}
-
-void mq_signposts_clear(const mq_keys *keys) {
-    mq_key doomed[] = {keys->head, keys->tail, keys->tail};
-    signpost_key(&doomed[2], keys, 0);
-    for (uint32_t server = 0; server < mq_cluster_server_count(keys->cluster); server++) {
-        for (size_t i = 0; i < sizeof doomed / sizeof *doomed; i++) {
-            doomed[i].server = server;
-            mq_cluster_delete_quietly(keys->cluster, &doomed[i]);
-        }
     }
 }

@@ -8,8 +8,6 @@
 
 #include "store/keys.h"
 
-#define MQ_KIND_DELAYED "delayed"
-
 typedef struct {
     bool exists;
     uint32_t identity; /* see mq_counters_identity */
@@ -33,8 +31,8 @@ typedef struct {
 void mq_signposts_ask(const mq_keys *keys, mq_signposts *signposts);
 bool mq_signposts_are_missing(const mq_signposts *signposts);
 
-/* The highest tail that one has recorded, or 0. */
-uint64_t mq_signposts_passed(const mq_signposts *signposts);
+/* The one with the highest tail; zeroed if there is none. */
+mq_signpost mq_signposts_furthest(const mq_signposts *signposts);
 
 /* Whether the list has the queue's shape, but a server that is not the queue's. Under the same
  * addresses, a server without a signpost has merely been restarted. */
@@ -42,8 +40,5 @@ bool mq_signposts_show_replacement(const mq_signposts *signposts);
 
 /* Writes all of them by quiet requests. Every slot up to `passed` must have been claimed. */
 void mq_signposts_write(const mq_keys *keys, mq_verb verb, uint32_t identity, uint64_t passed);
-
-/* Deletes the signposts and any counters from every server of this list, by quiet requests. */
-void mq_signposts_clear(const mq_keys *keys);
 
 #endif

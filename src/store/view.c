@@ -5,6 +5,7 @@
 #include "store/repair.h"
 #include "store/signposts.h"
 #include "store/handover.h"
+#include "store/turn.h"
 
 #include <assert.h>
 
@@ -115,11 +116,11 @@ static mq_status look_once(mq_view *view, const mq_rider *rider, mq_repair *repa
     mq_rider_ask(rider);
     if (checks_list) {
         mq_signposts_ask(view->keys, &signposts);
-        mq_handover_ask_busy(view->keys, &is_handing_over);
+        mq_turn_ask(view->keys, &is_handing_over);
     }
     mq_status status = mq_counters_fetch(view->keys, &seen);
     if (status == MQ_OK && is_handing_over)
-        status = mq_handover_await(repair);
+        status = mq_turn_await(view->keys, &repair->turn_seen_at);
     if (status == MQ_OK)
         status = check_list(view, repair, &signposts, &seen, to_send);
     if (status != MQ_OK)
@@ -130,7 +131,8 @@ static mq_status look_once(mq_view *view, const mq_rider *rider, mq_repair *repa
         view->list_checked_at = 0;
         return MQ_AGAIN;
     }
-    const mq_status unmasked = mq_repair_unmask(repair, &seen, mq_signposts_passed(&signposts));
+    const mq_status unmasked =
+        mq_repair_unmask(repair, &seen, mq_signposts_furthest(&signposts).passed);
     if (unmasked != MQ_OK)
         return unmasked;
     if (mq_repair_is_needed(&seen) && !mq_cluster_is_readonly(view->keys->cluster))

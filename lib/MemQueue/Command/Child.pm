@@ -74,6 +74,18 @@ sub stop {
     return;
 }
 
+sub was_sent {
+    my ( $self, $signal ) = @_;
+    return $self->{run}{got}{$signal};
+}
+
+sub could_not_start {
+    my ($self) = @_;
+    my $excuse = $self->{run}{excuse};
+    vec( my $readable = q{}, fileno $excuse, 1 ) = 1;
+    return select( $readable, undef, undef, 0 ) > 0 && sysread $excuse, my $byte, 1;
+}
+
 sub _signal {
     my ( $self, $signal ) = @_;
     my $run = $self->{run};
@@ -89,9 +101,16 @@ sub _start {
     my ( $all,  $usual )  = map { POSIX::SigSet->new } 1 .. 2;
     $all->fillset;
     $self->{guard}->watch(0);                           # replaces a guard that has been killed
+
+    # The pipe closes at exec, so only a child that never got that far can write to it.
+    pipe $self->{run}{excuse}, my $excuse or die "cannot make a pipe: $!\n";
     POSIX::sigprocmask( SIG_SETMASK, $all, $usual );
     my $pid = fork;
-    POSIX::_exit( eval { $self->_become_command(@caught) } // 126 ) if defined $pid && !$pid;
+    if ( defined $pid && !$pid ) {
+        my $status = eval { $self->_become_command(@caught) } // 126;
+        syswrite $excuse, q{!};
+        POSIX::_exit($status);
+    }
     POSIX::sigprocmask( SIG_SETMASK, $usual );
     die "cannot fork: $!\n" if !$pid;
 
@@ -132,7 +151,9 @@ sub _has_ended {
     return 1 if !kill( 0, -$run->{pid} ) && $! != EPERM;
 
     # What a command leaves behind when it is cut short is not meant to go on.
-    my $was_cut_short = $run->{status} & 127 || grep { $run->{got}{$_} } qw(HUP INT PIPE QUIT TERM);
+    # HUP often means "reload", so it counts only if the command has failed.
+    my @orders_to_stop = ( qw(INT PIPE QUIT TERM), $run->{status} ? 'HUP' : () );
+    my $was_cut_short  = $run->{status} & 127 || grep { $run->{got}{$_} } @orders_to_stop;
     $self->stop if $was_cut_short;
     return !$was_cut_short && !$run->{whole_group};
 }
@@ -162,7 +183,7 @@ sub _take_terminal_back {
     my $run = $self->{run};
     $self->{terminal}->pass( $run->{pid}, getpgrp ) or return;
     my $signal = { SIGINT, 'INT', SIGQUIT, 'QUIT' }->{ $run->{status} & 127 } // return;
-    kill $signal, 0 if !$run->{got}{$signal};
+    kill $signal, 0 if !$run->{got}{$signal}++;
     return;
 }
 
@@ -217,6 +238,16 @@ Wait also for processes that the command leaves running when it ends by itself.
 =head2 allow_until
 
 Sets the time at which the guard kills the command, or with undef lifts it.
+
+=head2 could_not_start
+
+After L</run>: whether its status is not the command's own, as that could not be started.
+
+=head2 was_sent
+
+    my $was_interrupted = $child->was_sent('INT');
+
+Whether the command has had that signal from us, or from the terminal.
 
 =head2 notice
 

@@ -10,6 +10,8 @@ my $READ_SIZE       = 2**18;    # thousands of lines a batch, and still little m
 my $LONGEST_MESSAGE = 2**27;    # bounds the memory for input that has no line ends
 my $SAMPLE_SIZE     = 2**12;    # enough of the input's start to tell its encoding
 
+my $LAST_CODE_POINT = 0x10_ffff;
+
 sub new {
     my ( $class, $ends_in_nul ) = @_;
     binmode STDIN;
@@ -75,16 +77,21 @@ sub _marked_encoding {
     return;
 }
 
-# Without a byte order mark, UTF-16 shows by a NUL beside each Latin character. It takes a whole
-# first line of those, or else every LF of several, as lines of other binary data are welcome.
+# Without a byte order mark, UTF-32 shows by the NULs in every character. UTF-16 has them only beside
+# Latin characters. It takes a whole first line of those, or a CRLF, or else every LF of several, as
+# lines of other binary data are welcome.
 sub _unmarked_encoding {
     my ( $self, $sample ) = @_;
     return if !$self->{by_lines} || index( $sample, "\0" ) < 0;
+    for my $order ( [ 'UTF-32LE', 'V*' ], [ 'UTF-32BE', 'N*' ] ) {
+        my @codes = unpack $order->[1], $sample;
+        return $order->[0] if @codes > 1 && !grep { $_ == 0 || $_ > $LAST_CODE_POINT } @codes;
+    }
     my $line_ends = $sample =~ tr/\n//;
     for my $order ( [ 'UTF-16LE', 'v*' ], [ 'UTF-16BE', 'n*' ] ) {
         my $text = pack 'U*', unpack $order->[1], $sample;
         next               if $text =~ /\0/x;
-        return $order->[0] if $text =~ /\A[^\n\x{100}-\x{ffff}]{2,}(?:\n|\z)/x;
+        return $order->[0] if $text =~ /\A[^\n\x{100}-\x{ffff}]{2,}(?:\n|\z)|\r\n/x;
         return $order->[0] if $line_ends > 1 && $line_ends == $text =~ tr/\n//;
     }
     return;

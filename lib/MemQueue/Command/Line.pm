@@ -6,8 +6,9 @@ use warnings;
 
 our $VERSION = '1.10';
 
-# What the library takes as a ttl or a delay: just under 30 days.
-my $LONGEST = 2_591_998;
+# What the library takes as a ttl, just under 30 days, and as the delay of a message.
+my $LONGEST       = 2_591_998;
+my $LONGEST_DELAY = 366 * 86_400;
 
 my $NO_DASHES = 'work needs -- and a command after its queues';
 
@@ -20,16 +21,19 @@ my $SPAN = [
     "a number of seconds above 0, up to $LONGEST",
     sub { _is_time($_) && $_ > 0 && $_ <= $LONGEST }
 ];
+my $DELAY =
+    [ "a number of seconds up to $LONGEST_DELAY", sub { _is_time($_) && $_ <= $LONGEST_DELAY } ];
 my $TEXT = [ 'text', sub { 1 } ];
 
 my @FLAGS    = qw(help|h json null|0 packed version);
 my %VALUE_OF = (
     ( map { $_ => $COUNT } qw(limit max max-attempts max-jobs) ),
     ( map { $_ => $WAIT } qw(max-idle wait) ),
-    ( map { $_ => $TIME } qw(delay hold retry-delay) ),
+    ( map { $_ => $TIME } qw(hold retry-delay) ),
     ( map { $_ => $SPAN } qw(timeout ttl) ),
     ( map { $_ => $TEXT } qw(namespace servers to) ),
     'busy-status' => $STATUS,
+    delay         => $DELAY,
 );
 
 # Each command's options, beside those that all commands have.

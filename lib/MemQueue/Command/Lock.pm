@@ -7,7 +7,7 @@ use warnings;
 use List::Util qw(max min);
 use MemQueue::Command::Child;
 use MemQueue::Command::Common qw(cause end_by given_options now settings signals_to_catch);
-use POSIX                     qw(SIGKILL);
+use POSIX                     qw(SIGINT SIGKILL);
 
 our $VERSION = '1.10';
 
@@ -50,6 +50,9 @@ sub lock {
     my $was_ours        = _let_go($self);
     _stopped( $self, 'the lock could not be renewed in time' )     if $guard_killed_it;
     die "the lock was lost while the command ran (lock '$name')\n" if !$was_ours;
+
+    # A shell ends its script on ^C only if what it ran has died of that.
+    end_by('INT') if ( $status & 127 ) == SIGINT && $self->{child}->was_sent('INT');
     return $status & 127 ? 128 + ( $status & 127 ) : $status >> 8;
 }
 

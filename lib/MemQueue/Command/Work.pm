@@ -33,7 +33,7 @@ sub work {
         my ($job) = @_;
         local @ENV{qw(MEMQUEUE_JOB_ATTEMPTS MEMQUEUE_JOB_ID MEMQUEUE_JOB_QUEUE)} =
             ( $job->attempts, $job->id, $name_of{ $job->queue->{name} } );
-        return _run( $child, $job->body, $options->{timeout} // $NEVER );
+        return _run( $child, $job, $options->{timeout} // $NEVER );
     };
     MemQueue->work( \@queues, $perform, %loop, ttl => $ttl );
 
@@ -55,15 +55,19 @@ sub _obstacle {
 # The timeout is kept here and not by the library, which would stop renewing the job's lease while
 # the command still has its time to clean up.
 sub _run {
-    my ( $child, $body, $timeout ) = @_;
+    my ( $child, $job, $timeout ) = @_;
     my $deadline = now() + $timeout;
     my $status   = $child->run(
-        input     => _readable( MemQueue::Command::Format::bytes($body) ),
+        input     => _readable( MemQueue::Command::Format::bytes( $job->body ) ),
         meanwhile => sub {
             my $left = $deadline - now();
             return $left > 0 ? $left : die "the command timed out after $timeout s\n";
         },
     );
+    if ( $child->could_not_start ) {
+        $job->postpone(0);
+        exit $status >> 8;
+    }
     die 'the command was ended by signal ' . ( $status & 127 ) . "\n" if $status & 127;
     die 'the command exited with status ' .  ( $status >> 8 ) . "\n"  if $status;
     return;
