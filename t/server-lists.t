@@ -148,9 +148,10 @@ subtest 'a client with a shorter list that only looks' => sub {
         spawn sub { MemQueue->new( $name, $proxy->address, { select_timeout => 60 } ); 1 };
     eventually sub { $proxy->fired };
     $mq->recv;
-    my $head = $servers[0]->item( $mq->{head} );
+    my $signpost = $servers[0]->item("MQ:servers:$mq->{name}");
     reap $monitor;
-    is $servers[0]->item( $mq->{head} ), $head, 'leaves a queue alone that has just been drained';
+    is $servers[0]->item("MQ:servers:$mq->{name}"), $signpost,
+        'leaves a queue alone that has just been drained';
 };
 
 subtest 'one old job, or delayed messages' => sub {

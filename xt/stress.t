@@ -44,8 +44,8 @@ for my $crowd (
 {
     my %crowd = @{$crowd};
     $crowd{servers} = [ @all[ 0 .. $crowd{servers} - 1 ] ];
-    is_deeply run_crowd( %crowd, doze => 0.002, messages => 24_000 / $crowd{senders} ), flawless(),
-        "24,000 messages: @{$crowd}";
+    is_deeply run_crowd( %crowd, doze => 0.002, messages => 168_000 / $crowd{senders} ), flawless(),
+        "168,000 messages: @{$crowd}";
 }
 
 my $stop_often = sub {
@@ -118,8 +118,8 @@ for ( [0], [150], [ 150, packed => 1 ] ) {
 
 local $ENV{MEMQUEUE_SERVERS} = $all[0];
 like(
-    ( run_perl( q{}, qw(examples/two-daemons.pl --updates 20000) ) )[1],
-    qr/(?:20000[ ]successes.*\n.*){2}total[ ]40000[ ]/x,
+    ( run_perl( q{}, qw(examples/two-daemons.pl --updates 100000) ) )[1],
+    qr/(?:100000[ ]successes.*\n.*){2}total[ ]200000[ ]/x,
     'two daemons lose no update'
 );
 like(
