@@ -86,6 +86,10 @@ static mq_status find_jobs(const mq_keys *keys, uint64_t tail, mq_range bounds, 
 static mq_status examine(const mq_keys *keys, holding *list) {
     const mq_counters *seen = &list->counters;
     mq_bounds bounds;
+    mq_key ledger;
+    bool has_ledger = false;
+    mq_keys_of_queue(&ledger, keys, MQ_KIND_LEDGER);
+    mq_ask_everywhere(keys->cluster, &ledger, mq_note_existence, &has_ledger);
     mq_bounds_ask_everywhere(keys, &bounds);
     mq_status status = find_counters(keys, list);
     if (seen->tail.exists)
@@ -97,8 +101,9 @@ static mq_status examine(const mq_keys *keys, holding *list) {
     else if (status == MQ_OK)
         status = search(keys, NULL, (mq_range){tail + 1, SEARCH_LENGTH}, &list->is_in_use);
     const mq_range of_jobs = mq_range_overlap(bounds.tickets, mq_range_between(list->floor, tail));
-    return status == MQ_OK && bounds.found > 0 ? find_jobs(keys, tail, of_jobs, &list->is_in_use)
-                                               : status;
+    const bool has_had_jobs = has_ledger || bounds.found > 0;
+    return status == MQ_OK && has_had_jobs ? find_jobs(keys, tail, of_jobs, &list->is_in_use)
+                                           : status;
 }
 
 /* The other list would have replaced our signpost on any server that it uses. So delayed messages
