@@ -30,11 +30,14 @@ for my $method ( sort keys %waits ) {
     my $took = seconds_for sub { $result = $waits{$method}->(0.3) };
     setitimer( ITIMER_REAL, 0 );
     ok !defined $result && $took >= 0.3 && $took < 2, "$method keeps its deadline";
-    cmp_ok $signals, '>', 2, 'while handlers run';
+    ok $signals,                                      'while signals arrive';
 
-    local $SIG{ALRM} = sub { die "alarm\n" };
-    alarm 0.05;
-    is death_of( sub { $waits{$method}->( 9**9**9 ) } ), "alarm\n", 'and one can end the wait';
+    # The wait is endless, so it ends only if handlers run during it, again and again.
+    my $to_come = 5;
+    local $SIG{ALRM} = sub { --$to_come ? alarm 0.01 : die "alarm\n" };
+    alarm 0.01;
+    is death_of( sub { $waits{$method}->( 9**9**9 ) } ), "alarm\n",
+        'and a handler can end the wait';
 }
 
 $mq = MemQueue->new( $name = name(), $server->address );
